@@ -1,0 +1,83 @@
+import { errorCode, errorMessage, Fault } from "../base/errors";
+import { programMissing } from "../base/subprocess";
+import { endProcesses, type ProcessRef, sessionMembers, startTime, withDescendants } from "./processes";
+import type { Size } from "./protocol";
+import type { TerminalSpec } from "./types";
+
+/** How long after the program's exit its last output may take, when a child of it keeps the terminal open. */
+const LAST_OUTPUT_MS = 100;
+
+interface ProgramListener {
+  output(bytes: Uint8Array): void;
+  exit(code: number): void;
+}
+
+/** The program on its pseudo-terminal. */
+export class Program {
+  private readonly child: Bun.Subprocess;
+  private leftBehind: Promise<ProcessRef[]> | null = null;
+
+  constructor(spec: TerminalSpec, size: Size, listener: ProgramListener) {
+    const hungUp = Promise.withResolvers<void>();
+    try {
+      // Options given inline, unlike a ready-made Bun.Terminal, make it the controlling terminal.
+      this.child = Bun.spawn(spec.argv, {
+        cwd: spec.cwd,
+        env: spec.env,
+        terminal: { ...size, data: (_, bytes) => listener.output(bytes), exit: () => hungUp.resolve() },
+      });
+    } catch (error) {
+      throw startFault(spec, error);
+    }
+    void this.child.exited.then(async (code) => {
+      this.leftBehind = sessionMembers(this.pid).catch(() => []);
+      await Promise.race([hungUp.promise, Bun.sleep(LAST_OUTPUT_MS)]);
+      listener.exit(code);
+    });
+  }
+
+  get pid(): number {
+    return this.child.pid;
+  }
+
+  private get terminal(): Bun.Terminal | null {
+    return this.child.terminal?.closed === false ? this.child.terminal : null;
+  }
+
+  /** False when the program is gone. */
+  write(input: string | Uint8Array<ArrayBuffer>): boolean {
+    if (this.leftBehind || !this.terminal) return false;
+    this.terminal.write(input);
+    return true;
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.terminal?.resize(cols, rows);
+  }
+
+  async end(): Promise<void> {
+    const started = await startTime(this.pid);
+    const roots = this.leftBehind ? await this.leftBehind : [{ pid: this.pid, started: started ?? "" }];
+    await endProcesses(await withDescendants(roots), { signal: "SIGHUP" });
+    // What it started while it was being ended.
+    await Promise.race([this.child.exited, Bun.sleep(LAST_OUTPUT_MS)]);
+    await endProcesses(await withDescendants((await this.leftBehind) ?? []), { signal: "SIGHUP" });
+  }
+}
+
+function startFault({ argv: [program = ""], cwd, env }: TerminalSpec, cause: unknown): Fault {
+  const { existsSync, statSync } = process.getBuiltinModule("node:fs");
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
+    return new Fault(409, "folder_missing", `The folder ${cwd} does not exist.`);
+  }
+  const code = errorCode(cause) ?? "";
+  const found = Bun.which(program, { PATH: env.PATH ?? "", cwd });
+  if (code === "ENOENT" && !found && !existsSync(program)) return programMissing(program, env);
+  const reasons: Record<string, string> = {
+    ENOENT: found ? "the interpreter that its first line names is missing" : "it is not executable",
+    EACCES: "it is not executable",
+    ENOEXEC: "it is not a program for this machine",
+    E2BIG: "its arguments and environment are too long",
+  };
+  return new Fault(422, "program_unstartable", `\`${program}\` cannot start: ${reasons[code] ?? errorMessage(cause)}.`);
+}
