@@ -1,0 +1,46 @@
+// An index of claims and changes by the folders that they lie in, so that a call reads only its neighbours.
+// Two patterns can meet only if one's literal prefix starts the other's: `=p` marks a prefix, `<p` each start of one.
+import { type RawBuilder, sql } from "kysely";
+import type { Db } from "../base/database";
+import { inChunks, type Scope } from "./core";
+import type { Area } from "./glob";
+
+type AreaTable = "hub_claim_areas" | "hub_change_areas";
+
+/** Cutting a prefix short only makes more rows count as neighbours. A change has many more paths than a claim. */
+const DEPTH = { hub_claim_areas: 6, hub_change_areas: 3 };
+const MAX_KEY_LENGTH = 200;
+
+function keys(table: AreaTable, areas: Area[], whole: string, start: string): string[] {
+  const found = new Set<string>();
+  for (const pattern of areas.flatMap((area) => area.include)) {
+    const prefix = pattern.prefix.slice(0, DEPTH[table]);
+    const key = (length: number): string => prefix.slice(0, length).join("/").slice(0, MAX_KEY_LENGTH).toWellFormed();
+    found.add(whole + key(prefix.length));
+    for (let length = 0; length <= prefix.length; length++) found.add(start + key(length));
+  }
+  return [...found];
+}
+
+export async function indexAreas(
+  db: Db,
+  table: AreaTable,
+  scope: Scope,
+  owners: [id: string, Area[]][],
+): Promise<void> {
+  const { workspace_id, repo } = scope;
+  const rows = owners.flatMap(([owner_id, areas]) =>
+    keys(table, areas, "=", "<").map((key) => ({ workspace_id, repo, key, owner_id })),
+  );
+  for (const chunk of inChunks(rows)) await db.insertInto(table).values(chunk).execute();
+}
+
+/** Past this many keys, reading the whole repository is cheaper. */
+const MAX_SEARCH_KEYS = 400;
+
+/** A subquery for the ids of all that may overlap `areas`. */
+export function neighbours(table: AreaTable, scope: Scope, areas: Area[]): RawBuilder<string> {
+  const wanted = keys(table, areas, "<", "=");
+  return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE workspace_id = ${scope.workspace_id} AND repo = ${scope.repo}
+    AND key IN (${sql.join(wanted.length > MAX_SEARCH_KEYS ? ["<"] : wanted)}))`;
+}
