@@ -1,0 +1,20 @@
+import { Command } from "commander";
+import { Cli } from "../base/cli/cli";
+import { note } from "../base/cli/output";
+import { version } from "../base/version";
+import { commands } from "./commands";
+
+export function createProgram(): { program: Command; cli: Cli } {
+  const program = new Command("shepherd")
+    .description("Run coding agents in git worktrees, and watch and steer them.")
+    .version(version)
+    .option("--url <url>", "the server (default: SHEPHERD_URL, the profile's, or this account's own)")
+    .option("--profile <name>", "a profile stored by `shepherd login`")
+    .option("--json", "print JSON, as happens anyway when stdout is not a terminal")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeErr: (text) => note(text.trimEnd()) })
+    .exitOverride();
+  const cli = new Cli(program);
+  for (const register of commands) register(program, cli);
+  return { program, cli };
+}

@@ -1,0 +1,44 @@
+import { Fault } from "../base/errors";
+import type { Caller, Route, Scope } from "../base/routes";
+import type { Features } from "./features";
+
+const INCLUDED: Record<string, Scope[]> = {
+  read: ["read"],
+  submit: ["read", "submit"],
+  full: ["read", "submit", "full", "coordinate"],
+  coordinate: ["coordinate"],
+};
+
+export function unauthorized(message = ""): Fault {
+  return new Fault(401, "unauthorized", message);
+}
+
+export function insufficientScope(message = ""): Fault {
+  return new Fault(403, "insufficient_scope", message);
+}
+
+export interface Access {
+  listener: "main" | "ingress";
+  key: string;
+  rule: Pick<Route, "scope" | "agents">;
+  caller: Caller;
+  /** The path's `:id`. */
+  id: string | undefined;
+}
+
+/** Throws unless the caller may use the route. */
+export function authorize({ listener, key, rule, caller, id }: Access, sessions: Features["sessionKeys"]): void {
+  if (rule.scope === "public" && (listener === "main" || rule.agents)) return;
+  if (caller.kind === "anonymous") throw unauthorized();
+  if (caller.kind === "operator") {
+    const revokesItself = key === "DELETE /api/access-tokens/:id" && caller.tokenId === id;
+    if (revokesItself || INCLUDED[caller.scope]?.some((scope) => scope === rule.scope)) return;
+    throw insufficientScope();
+  }
+  if (!rule.agents) throw insufficientScope("A session's key cannot do this. Ask the operator.");
+  if (rule.agents === "any") return;
+  if (rule.agents !== "parent" && id === caller.sessionId) return;
+  if (rule.agents !== "self" && id && id !== caller.sessionId && sessions.descendsFrom(id, caller.sessionId)) return;
+  const reach = { self: "itself", parent: "sessions that it started", family: "itself and sessions that it started" };
+  throw insufficientScope(`A session can do this only to ${reach[rule.agents]}.`);
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import type { Context } from "../base/context";
+import type { Socket, SocketRoute } from "../base/routes";
+
+/** A client this far behind is closed: it reconnects and reads a snapshot, which is cheaper than catching up. */
+const MAX_BACKLOG_BYTES = 4 * 2 ** 20;
+const TRY_AGAIN_LATER = 1013;
+
+const PresenceReport = z.object({ type: z.literal("presence"), active: z.boolean() });
+
+export function eventsSocket({ events, presence }: Pick<Context, "events" | "presence">): SocketRoute {
+  const clients = new Set<Socket>();
+  events.subscribe((frame) => {
+    if (clients.size === 0) return;
+    const text = JSON.stringify(frame);
+    for (const client of clients) {
+      if (client.getBufferedAmount() <= MAX_BACKLOG_BYTES) client.send(text);
+      else if (clients.delete(client)) client.close(TRY_AGAIN_LATER, "too far behind");
+    }
+  });
+  return {
+    summary: "Every change, as {event, data} text frames",
+    scope: "read",
+    agents: "any",
+    open(socket, { caller }) {
+      clients.add(socket);
+      return {
+        message(data) {
+          const active = reportedPresence(String(data));
+          if (active !== undefined && caller.kind === "operator") presence.report(socket, active);
+        },
+        close() {
+          clients.delete(socket);
+          presence.report(socket, false);
+        },
+      };
+    },
+  };
+}
+
+function reportedPresence(text: string): boolean | undefined {
+  try {
+    return PresenceReport.parse(JSON.parse(text)).active;
+  } catch {
+    return undefined;
+  }
+}
