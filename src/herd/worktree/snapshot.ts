@@ -1,0 +1,78 @@
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type DiffFilter, readChanges } from "./changes";
+import { namesIn, removeTree, statOf } from "./disk";
+import { fromRaw } from "./raw-path";
+import { returnToSnapshot } from "./snapshot-restore";
+import {
+  packSnapshots,
+  readNotes,
+  snapshotDir,
+  snapshotMissing,
+  snapshotObjects,
+  storeAccess,
+  storeEnv,
+} from "./snapshot-store";
+import { takeSnapshot } from "./snapshot-take";
+import type { Diff } from "./wire";
+import { gitDirOf, tryWorkspaceGit, type Workspace } from "./workspace";
+
+export interface Snapshot {
+  commit: string;
+  tree: string;
+  head: string;
+  /** Too large, unreadable, or a repository of its own. The snapshot has these as HEAD has them. */
+  skipped: string[];
+}
+
+/** Records every file that git does not ignore, and changes nothing in the worktree or the repository. */
+export async function snapshotWorktree(workspace: Workspace): Promise<Snapshot> {
+  const { commit, tree, head, skipped } = await storeAccess.run(workspace.storeDir, () => takeSnapshot(workspace));
+  return { commit, tree, head, skipped: skipped.map(fromRaw) };
+}
+
+/** Either side may also be a commit of the repository. */
+export function diffSnapshots(workspace: Workspace, from: string, to: string, filter: DiffFilter = {}): Promise<Diff> {
+  return storeAccess.run(workspace.storeDir, async () => {
+    const [place, env] = [withoutFiles(workspace), storeEnv(workspace)];
+    for (const commit of [from, to]) {
+      const found =
+        /^[0-9a-f]+$/.test(commit) && (await tryWorkspaceGit(place, ["cat-file", "-e", commit], { env })).code === 0;
+      if (!found) throw snapshotMissing(commit);
+    }
+    const changes = await readChanges(place, { command: "diff-tree", revisions: [from, to], env }, filter);
+    return { base: from, baseRef: from, head: to, fetchFailed: false, ...changes };
+  });
+}
+
+/** Makes the files as they were. Ignored files, the index and the branch stay as they are. */
+export function restoreSnapshot(workspace: Workspace, commit: string): Promise<void> {
+  return storeAccess.run(workspace.storeDir, () => returnToSnapshot(workspace, commit));
+}
+
+export function pruneSnapshots(workspace: Workspace, keep: string[]): Promise<void> {
+  return storeAccess.run(workspace.storeDir, async () => {
+    if (keep.length === 0) return removeTree(snapshotDir(workspace));
+    const place = withoutFiles(workspace);
+    const revisions = new Set<string>();
+    for (const commit of new Set(keep)) {
+      const notes = await readNotes(place, commit);
+      if (notes) for (const id of [commit, ...notes.exact.map(([, blob]) => blob)]) revisions.add(id);
+    }
+    const pack = await packSnapshots(place, [...revisions]);
+    await rm(join(snapshotDir(workspace), "latest"), { force: true });
+    const packs = join(snapshotObjects(workspace), "pack");
+    for (const name of namesIn(packs)) if (!name.includes(pack)) await rm(join(packs, name));
+  });
+}
+
+export async function snapshotStoreBytes(workspace: Workspace): Promise<number> {
+  const dir = snapshotDir(workspace);
+  const names = statOf(dir) ? await readdir(dir, { recursive: true }) : [];
+  return names.map((name) => statOf(join(dir, name))).reduce((sum, stat) => sum + (stat?.isFile() ? stat.size : 0), 0);
+}
+
+/** Work on objects alone goes on in the main checkout once the session is archived. */
+function withoutFiles(workspace: Workspace): Workspace {
+  return gitDirOf(workspace.path) ? workspace : { ...workspace, path: workspace.repoPath };
+}
