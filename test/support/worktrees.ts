@@ -9,7 +9,7 @@ export interface Sample extends Disposable {
   plan(name?: string, branch?: string): Promise<WorkspacePlan>;
   start(name?: string, options?: { branch?: string; copy?: string[] }): Promise<WorkspacePlan>;
   /** Gives the repository an `origin`, and returns a second clone of it. */
-  publish(): string;
+  publish(options?: { checkout: boolean }): string;
   setEnv(name: string, value: string): void;
 }
 
@@ -39,12 +39,12 @@ export function sample(files?: Record<string, string>, { folder = "repo", branch
       await createWorkspace(planned, { copy: options.copy ?? [] });
       return planned;
     },
-    publish() {
+    publish({ checkout } = { checkout: true }) {
       mkdirSync(join(dir, "forge"));
       gitSync(dir, "clone", "-q", "--bare", repo, "forge/origin.git");
       gitSync(repo, "remote", "add", "origin", join(dir, "forge/origin.git"));
       gitSync(repo, "fetch", "-q", "origin");
-      gitSync(dir, "clone", "-q", "forge/origin.git", "forge/other");
+      gitSync(dir, "clone", checkout ? "-q" : "-qn", "forge/origin.git", "forge/other");
       return join(dir, "forge/other");
     },
     [Symbol.dispose]() {

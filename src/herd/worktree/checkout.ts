@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { mkdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { errorCode, errorMessage, Fault, toFault } from "../../base/errors";
+import { diskFull, errorCode, errorMessage, Fault, toFault } from "../../base/errors";
 import { readTextFile, writePrivateFile } from "../../base/files";
 import { git, tryGit } from "../../base/git";
 import { Serial } from "../../base/serial";
@@ -22,6 +22,9 @@ const lifecycle = new Serial();
 
 export function exclusively<T>(workspace: Workspace, work: () => Promise<T>): Promise<T> {
   return lifecycle.run(workspace.storeDir, work).catch((cause) => {
+    // Git gives no reason when a write to a file that it has opened fails.
+    if (errorCode(cause) === "git_failed" && /unable to write file|couldn't write/.test(errorMessage(cause)))
+      throw diskFull(cause);
     if (!["EACCES", "EROFS", "EPERM"].includes(errorCode(cause) ?? "")) throw toFault(cause);
     const cure = "Let the server's user read and write there, then try again.";
     throw new Fault(409, "permission_denied", `${errorMessage(cause)}. ${cure}`, { cause });

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { Fault } from "../../base/errors";
 import { readTextFile } from "../../base/files";
@@ -31,7 +32,7 @@ import {
 } from "./refs";
 import { defaultBranch } from "./repos";
 import { isSealed } from "./saved";
-import { gitDirOf, requireGitDir, tryWorkspaceGit, type Workspace, workspaceGit } from "./workspace";
+import { commonDirOf, gitDirOf, requireGitDir, tryWorkspaceGit, type Workspace, workspaceGit } from "./workspace";
 
 /** With a repository's name of at most 4 bytes a character, a folder's name stays under the limit of 255 bytes. */
 const REPO_NAME_CHARACTERS = 32;
@@ -209,9 +210,16 @@ async function create(plan: WorkspacePlan, copy: string[]): Promise<void> {
     await runCheckoutHook(plan, commit);
   } catch (cause) {
     await removeUnstarted(plan);
-    if (madeBranch) await repoChanges.run(plan.repoPath, () => tryGit(plan.repoPath, ["branch", "-D", plan.branch]));
+    if (madeBranch) await repoChanges.run(plan.repoPath, () => deleteFreshBranch(plan));
     throw cause;
   }
+}
+
+async function deleteFreshBranch({ repoPath, branch }: Workspace): Promise<void> {
+  if ((await tryGit(repoPath, ["branch", "-D", branch])).code === 0) return;
+  // Git needs free space to delete a branch, and a full disk may be why the start failed.
+  for (const dir of ["refs/heads", "logs/refs/heads"])
+    await rm(join(commonDirOf(repoPath), dir, branch), { force: true });
 }
 
 /** Gives a branch that only a remote has its local twin. False when there already is one. */
@@ -253,7 +261,7 @@ export async function discardWorkspace(plan: Workspace & { createsBranch: boolea
   await repoChanges.run(plan.repoPath, async () => {
     const name = `refs/heads/${plan.branch}`;
     const ref = (await readRefs(plan.repoPath, [name])).get(name);
-    if (ref?.commit === plan.baseCommit && !ref.checkedOutAt) await git(plan.repoPath, ["branch", "-D", plan.branch]);
+    if (ref?.commit === plan.baseCommit && !ref.checkedOutAt) await deleteFreshBranch(plan);
   });
 }
 

@@ -23,16 +23,18 @@ test("status counts against the fetched base and the pushed branch", async () =>
   const baseSha = commitFiles(other, { b: "b" });
   gitSync(other, "push", "-q");
   expect(WorktreeStatus.parse(await worktreeStatus(ws))).toEqual({
-    ...{
-      base: "main",
-      baseRef: "origin/main",
-      baseSha,
-      fetchFailed: false,
-      mergeBase: ws.baseCommit,
-      behindBase: 1,
-      aheadOfBase: 1,
-    },
-    ...{ head: "shepherd/task", headSha: first, upstream: null, unpushedCount: 1, dirty: false },
+    base: "main",
+    baseRef: "origin/main",
+    baseSha,
+    fetchFailed: false,
+    mergeBase: ws.baseCommit,
+    behindBase: 1,
+    aheadOfBase: 1,
+    head: "shepherd/task",
+    headSha: first,
+    upstream: null,
+    unpushedCount: 1,
+    dirty: false,
     unpushed: [{ sha: first, subject: "First", authoredAt: expect.any(Number) }],
   });
   gitSync(ws.path, "push", "-q", "origin", "HEAD");

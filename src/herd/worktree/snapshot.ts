@@ -1,5 +1,6 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { toFault } from "../../base/errors";
 import { type DiffFilter, readChanges } from "./changes";
 import { namesIn, removeTree, statOf } from "./disk";
 import { fromRaw } from "./raw-path";
@@ -27,7 +28,9 @@ export interface Snapshot {
 
 /** Records every file that git does not ignore, and changes nothing in the worktree or the repository. */
 export async function snapshotWorktree(workspace: Workspace): Promise<Snapshot> {
-  const { commit, tree, head, skipped } = await storeAccess.run(workspace.storeDir, () => takeSnapshot(workspace));
+  const { commit, tree, head, skipped } = await storeAccess
+    .run(workspace.storeDir, () => takeSnapshot(workspace))
+    .catch((error) => Promise.reject(toFault(error)));
   return { commit, tree, head, skipped: skipped.map(fromRaw) };
 }
 
