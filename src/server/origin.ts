@@ -16,7 +16,7 @@ export function originGuard(allowedHosts: string[]): OriginGuard {
     if (origin.host === URL.parse(`${origin.protocol}//${host.host}`)?.host) return true;
     // A reverse proxy may put its upstream's address into Host, or drop the port.
     const isFront = entries.some((entry) => entry.host === origin.host) && !isLoopback(origin.hostname);
-    return isFront && (isLoopback(host.hostname) || origin.port !== "");
+    return isFront && origin.protocol.startsWith("http") && (isLoopback(host.hostname) || origin.port !== "");
   }
 
   return (headers, hasToken) => {

@@ -36,6 +36,20 @@ export async function runCli(env: Env, args: string[], options: CliOptions = {})
   };
 }
 
+/** Runs the real CLI to its end on a terminal. `text` is all that it wrote there. */
+async function runCliOnTerminal(env: Env, args: string[]) {
+  const chunks: Buffer[] = [];
+  const drained = Promise.withResolvers<void>();
+  const child = Bun.spawn([SHEPHERD, ...args], {
+    cwd: env.HOME,
+    env,
+    terminal: { data: (_, data) => void chunks.push(Buffer.from(data)), exit: () => drained.resolve() },
+  });
+  const [code] = await Promise.all([child.exited, drained.promise]);
+  child.terminal?.close();
+  return { code, text: Buffer.concat(chunks).toString().replaceAll("\r\n", "\n") };
+}
+
 // oxlint-disable-next-line typescript/no-explicit-any
 type AnyFrame = { event: string; data: any };
 
@@ -136,6 +150,7 @@ export async function startServer(extraEnv: Env | ((home: string) => Env | Promi
     api: apiWith(token),
     apiWith,
     cli: (args: string[], options?: CliOptions) => runCli(env, args, options),
+    cliOnTerminal: (args: string[]) => runCliOnTerminal(env, args),
     events: () => collectEvents(url, { authorization: `Bearer ${token}` }),
     get log() {
       return log;
