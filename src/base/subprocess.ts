@@ -24,7 +24,7 @@ export interface RunResult {
 
 /** Runs a program to its end, without a shell. A non-zero exit is a result, not an error. */
 export async function run(argv: string[], options: RunOptions = {}): Promise<RunResult> {
-  const child = spawn(argv, options);
+  const child = process.versions.bun ? spawn(argv, options) : await spawnOnNode(argv, options);
   let timedOut = false;
   // The whole group: a grandchild such as ssh would hold the pipes open after its parent died.
   const stop = (): void => void signalProcess(-child.pid, "SIGKILL");
@@ -67,7 +67,14 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean 
   }
 }
 
-function spawn(argv: string[], options: RunOptions): Bun.Subprocess<"ignore" | Uint8Array, "pipe", "pipe"> {
+interface Child {
+  pid: number;
+  stdout: ReadableStream;
+  stderr: ReadableStream;
+  exited: Promise<number>;
+}
+
+function spawn(argv: string[], options: RunOptions): Child {
   const { cwd, env = process.env, stdin, maxBytes } = options;
   try {
     return Bun.spawn(argv, {
@@ -83,11 +90,40 @@ function spawn(argv: string[], options: RunOptions): Bun.Subprocess<"ignore" | U
   } catch (cause) {
     if (errorCode(cause) !== "ENOENT") throw cause;
     const [program = ""] = argv;
-    if (Bun.which(program, { PATH: env.PATH })) {
-      throw new Fault(409, "folder_missing", `The folder ${cwd} does not exist.`, { cause });
-    }
-    throw programMissing(program, env);
+    throw Bun.which(program, { PATH: env.PATH }) ? folderMissing(cwd) : programMissing(program, env);
   }
+}
+
+/** For the library exports, which also run on Node. */
+async function spawnOnNode([program = "", ...args]: string[], options: RunOptions): Promise<Child> {
+  const { cwd, env = process.env, stdin, maxBytes = Infinity } = options;
+  const [{ spawn: start }, { once }, { existsSync }, { constants }, { Readable }] = await Promise.all([
+    import("node:child_process"),
+    import("node:events"),
+    import("node:fs"),
+    import("node:os"),
+    import("node:stream"),
+  ]);
+  const child = start(program, args, { cwd, env, detached: true });
+  await once(child, "spawn").catch((cause: unknown) => {
+    if (errorCode(cause) !== "ENOENT") throw cause;
+    throw cwd && !existsSync(cwd) ? folderMissing(cwd) : programMissing(program, env);
+  });
+  const exited = new Promise<number>((resolve) => {
+    child.on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+  });
+  // A program may end without reading its input.
+  child.stdin.on("error", () => {}).end(stdin);
+  let written = 0;
+  const read = (stream: typeof child.stdout): ReadableStream => {
+    stream.on("data", (chunk: Uint8Array) => (written += chunk.length) > maxBytes && child.kill());
+    return Readable.toWeb(stream) as unknown as ReadableStream;
+  };
+  return { pid: child.pid as number, stdout: read(child.stdout), stderr: read(child.stderr), exited };
+}
+
+function folderMissing(cwd: string | undefined): Fault {
+  return new Fault(409, "folder_missing", `The folder ${cwd} does not exist.`);
 }
 
 export function programMissing(program: string, env: Env): Fault {
