@@ -1,5 +1,5 @@
 import { dataFrame, type Link } from "./link";
-import { clampSize, type FromHost, type Size, type ToHost } from "./protocol";
+import { clampSize, type FromHost, type Size, type ToHost, type ViewerRole } from "./protocol";
 
 export type HostLink = Link<ToHost, FromHost>;
 
@@ -37,9 +37,10 @@ export class Audience {
     return this.viewers.size === 0;
   }
 
-  join(link: HostLink, size: Size, passive: boolean): void {
-    const viewer = { size: clampSize(size), passive, stale: true, maxBacklog: 0 };
-    if (!passive) this.claimants.push(viewer);
+  join(link: HostLink, size: Size, role: ViewerRole): void {
+    const viewer = { size: clampSize(size), passive: role === "passive", stale: true, maxBacklog: 0 };
+    if (role === "plain") this.claimants.push(viewer);
+    if (role === "claiming") this.claimants.unshift(viewer);
     this.handOver();
     this.viewers.set(link, viewer);
     this.catchUp(link);

@@ -2,7 +2,7 @@ import { existsSync, type FSWatcher, watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import { Fault } from "../base/errors";
 import { log } from "../base/log";
-import { type ServerLink, unreachable, versionFault } from "./dial";
+import { dial, type ServerLink, unreachable, versionFault } from "./dial";
 import { Link } from "./link";
 import { endProcesses, startTime, waitForExit, withDescendants } from "./processes";
 import type { FromHost, Question } from "./protocol";
@@ -75,7 +75,11 @@ export class HostConnection implements Terminal {
   }
 
   private async endHost(): Promise<void> {
-    if (this.released) throw unreachable(this.socketPath, "this connection was let go. Connect again to close it.");
+    if (this.released) {
+      const again = new HostConnection(this.socketPath);
+      if (!(await dial(this.socketPath, again.link)) || !(await again.greet())) return;
+      return again.state.hostPid === this.state.hostPid ? again.close() : again.disconnect();
+    }
     const pid = this.state.hostPid;
     const started = await startTime(pid);
     // Only while the connection stands is that id sure to be the host's.

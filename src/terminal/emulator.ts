@@ -1,8 +1,9 @@
-import { SerializeAddon } from "@xterm/addon-serialize";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal as Xterm } from "@xterm/headless";
 import type { Size } from "./protocol";
+import { snapshot } from "./snapshot";
 import type { Screen } from "./types";
+import { internals } from "./xterm-internals";
 
 const SCROLLBACK_LINES = 5000;
 /** What OSC 10, 11 and 12 report: light on dark, as the HUD shows it. */
@@ -14,51 +15,81 @@ export interface EmulatorListener {
   record(body: string): void;
 }
 
-interface Core {
-  writeSync(data: string): void;
-  coreService: { isCursorHidden: boolean };
+function createXterm(size: Size, listener: EmulatorListener): Xterm {
+  const xterm = new Xterm({
+    cols: size.cols,
+    rows: size.rows,
+    scrollback: SCROLLBACK_LINES,
+    allowProposedApi: true,
+    logLevel: "off",
+    windowOptions: { getWinSizeChars: true },
+  });
+  xterm.loadAddon(new Unicode11Addon());
+  xterm.unicode.activeVersion = "11";
+  xterm.onData(listener.reply);
+  xterm.parser.registerOscHandler(7501, (body) => {
+    if (body === "?") listener.reply("\x1b]7501;?\x1b\\");
+    else listener.record(body);
+    return true;
+  });
+  for (const [code, colour] of Object.entries(COLOURS)) {
+    xterm.parser.registerOscHandler(Number(code), (body) => {
+      if (body === "?") listener.reply(`\x1b]${code};rgb:${colour}\x1b\\`);
+      return true;
+    });
+  }
+  // Erasing up to the last cell throws in xterm 6.0, and is the same as erasing all.
+  xterm.parser.registerCsiHandler({ final: "J" }, ([extent]) => {
+    const { buffers, _inputHandler: handler } = internals(xterm);
+    const atEnd = buffers.active.x >= xterm.cols - 1 && buffers.active.y === xterm.rows - 1;
+    return extent === 1 && atEnd && handler.eraseInDisplay({ params: [2] });
+  });
+  return xterm;
 }
 
 /** The screen and scrollback as the program has drawn them. */
 export class Emulator {
-  private readonly xterm: Xterm;
-  private readonly core: Core;
-  private readonly serializer = new SerializeAddon();
+  private live: Xterm | null = null;
+  private packed: { snapshot: Uint8Array<ArrayBuffer>; screen: Omit<Screen, "guard"> } | null = null;
 
-  constructor(size: Size, listener: EmulatorListener) {
-    const xterm = new Xterm({ ...size, scrollback: SCROLLBACK_LINES, allowProposedApi: true, logLevel: "off" });
-    this.xterm = xterm;
-    this.core = (xterm as unknown as { _core: Core })._core;
-    xterm.loadAddon(new Unicode11Addon());
-    xterm.loadAddon(this.serializer);
-    xterm.unicode.activeVersion = "11";
-    xterm.onData(listener.reply);
-    xterm.parser.registerOscHandler(7501, (body) => {
-      if (body === "?") listener.reply("\x1b]7501;?\x1b\\");
-      else listener.record(body);
-      return true;
-    });
-    for (const [code, colour] of Object.entries(COLOURS)) {
-      xterm.parser.registerOscHandler(Number(code), (body) => {
-        if (body === "?") listener.reply(`\x1b]${code};rgb:${colour}\x1b\\`);
-        return true;
-      });
+  constructor(
+    private size: Size,
+    private readonly listener: EmulatorListener,
+  ) {}
+
+  private get xterm(): Xterm {
+    if (!this.live) {
+      this.live = createXterm(this.size, this.listener);
+      if (this.packed) internals(this.live)._inputHandler.parse(this.snapshot());
+      this.packed = null;
     }
+    return this.live;
   }
 
+  /** `text` must end between sequences. Replies and records are reported before this returns. */
   write(text: string): void {
-    this.core.writeSync(text);
+    internals(this.xterm)._inputHandler.parse(text);
   }
 
-  resize({ cols, rows }: Size): void {
-    this.xterm.resize(cols, rows);
+  resize(size: Size): void {
+    this.xterm.resize(size.cols, size.rows);
+    this.size = size;
+  }
+
+  /** Trades the cells, at 12 bytes each, for a compressed snapshot, until they are next needed. */
+  pack(): void {
+    if (!this.live) return;
+    this.packed = { snapshot: Bun.deflateSync(this.snapshot(), { level: 1 }), screen: this.screen() };
+    this.live.dispose();
+    this.live = null;
   }
 
   snapshot(): string {
-    return `\x1bc${this.serializer.serialize()}`;
+    return this.packed ? new TextDecoder().decode(Bun.inflateSync(this.packed.snapshot)) : snapshot(this.xterm);
   }
 
   screen(): Omit<Screen, "guard"> {
+    if (this.packed) return this.packed.screen;
     const buffer = this.xterm.buffer.active;
     const cell = buffer.getNullCell();
     const [lines, solidLines]: [string[], string[]] = [[], []];
@@ -74,7 +105,11 @@ export class Emulator {
       lines.push(all.trimEnd());
       solidLines.push(solid.trimEnd());
     }
-    const cursor = { row: buffer.cursorY, col: buffer.cursorX, visible: !this.core.coreService.isCursorHidden };
+    const cursor = {
+      row: buffer.cursorY,
+      col: buffer.cursorX,
+      visible: !internals(this.xterm).coreService.isCursorHidden,
+    };
     return { lines, solidLines, cursor, bracketedPaste: this.xterm.modes.bracketedPasteMode };
   }
 

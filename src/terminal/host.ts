@@ -12,11 +12,17 @@ import type { TerminalSpec, TerminalState } from "./types";
 const QUIET_MS = 50;
 /** How often output that never pauses is announced. */
 const BUSY_NOTICE_MS = 500;
+/** Rebuilding a full scrollback takes some tens of milliseconds, so it is packed only when a pause looks like lasting. */
+const IDLE_MS = 5000;
 
 interface HostOwner {
   /** A server has come or gone, or has seen the socket's folder change. */
   checkSocket(watched: boolean): void;
   close(): void;
+}
+
+function inputRefused(): Fault {
+  return new Fault(413, "terminal_input_full", "That is more input than the program in the terminal is reading.");
 }
 
 /** One program, its screen, and everyone who is connected to them. */
@@ -31,6 +37,7 @@ export class Host {
   private readonly servers = new Map<HostLink, boolean>();
   private guard = 0;
   private quietTimer: Timer | null = null;
+  private readonly idleTimer = setTimeout(() => this.rest(), IDLE_MS);
   private unannouncedSince = 0;
 
   constructor(
@@ -43,7 +50,7 @@ export class Host {
       exit: (code) => this.change({ exit: { code, at: Date.now() } }),
     });
     this.emulator = new Emulator(size, {
-      reply: (text) => this.program.write(text),
+      reply: (text) => this.program.hasRoomFor(text) && this.program.write(text),
       record: (body) => {
         if (!this.records.apply(body, Date.now())) return;
         this.guard++;
@@ -55,6 +62,7 @@ export class Host {
       resize: (next) => {
         this.emulator.resize(next);
         this.program.resize(next);
+        this.idleTimer.refresh();
       },
     });
     const startedAt = Date.now();
@@ -90,6 +98,13 @@ export class Host {
     return link;
   }
 
+  private rest(): void {
+    if (this.quietTimer) return;
+    this.emulator.pack();
+    Bun.gc(true);
+    Bun.shrink();
+  }
+
   private message(link: HostLink, message: ToHost): void {
     if (message.type === "watch" || message.type === "view") {
       link.send({ type: "hello", version: PROTOCOL_VERSION, state: this.state });
@@ -99,7 +114,7 @@ export class Host {
         this.servers.set(link, false);
         return this.owner.checkSocket(true);
       case "view":
-        return this.audience.join(link, message.size, message.passive);
+        return this.audience.join(link, message.size, message.role);
       case "resize":
         return this.audience.resized(link, message.size);
       case "check-socket":
@@ -121,11 +136,14 @@ export class Host {
       case "screen":
         return { ...this.emulator.screen(), guard: this.guard };
       case "text":
+        this.idleTimer.refresh();
         return this.emulator.text(question.lines);
       case "type": {
         const { data, id, guard = this.guard } = question;
         if (id !== undefined && id === this.state.lastTypedId) return true;
-        if (guard !== this.guard || !this.program.write(data)) return false;
+        if (guard !== this.guard) return false;
+        if (!this.program.hasRoomFor(data)) throw inputRefused();
+        if (!this.program.write(data)) return false;
         if (id !== undefined) this.change({ lastTypedId: id });
         return true;
       }
@@ -136,6 +154,7 @@ export class Host {
 
   private input(link: HostLink, bytes: Buffer): void {
     const { input, typed } = readInput(bytes);
+    if (!this.program.hasRoomFor(input)) return link.send({ type: "input-refused" });
     if (typed) this.audience.typed(link);
     if (input.length === 0 || !this.program.write(input as Buffer<ArrayBuffer>) || !typed) return;
     this.guard++;
@@ -159,7 +178,9 @@ export class Host {
     const left = this.state.lastOutputAt + QUIET_MS - Date.now();
     // More than the whole pause is left only when the clock was set back.
     this.quietTimer = left > 0 && left <= QUIET_MS ? setTimeout(() => this.checkQuiet(), left) : null;
-    if (!this.quietTimer) this.announceOutput();
+    if (this.quietTimer) return;
+    this.announceOutput();
+    this.idleTimer.refresh();
   }
 
   private announceOutput(): void {

@@ -1,11 +1,16 @@
 import { errorCode, errorMessage, Fault } from "../base/errors";
 import { programMissing } from "../base/subprocess";
 import { endProcesses, type ProcessRef, sessionMembers, startTime, withDescendants } from "./processes";
-import type { Size } from "./protocol";
+import { MAX_UNREAD_INPUT_BYTES, type Size } from "./protocol";
 import type { TerminalSpec } from "./types";
 
 /** How long after the program's exit its last output may take, when a child of it keeps the terminal open. */
 const LAST_OUTPUT_MS = 100;
+/**
+ * Bun queues without limit what the program does not read, and tells only when such a queue has emptied. Input that
+ * was read at once is never reported, so it is written off at a rate above any typing or mouse movement.
+ */
+const INPUT_WRITE_OFF_BYTES_PER_MS = 1;
 
 interface ProgramListener {
   output(bytes: Uint8Array): void;
@@ -16,6 +21,8 @@ interface ProgramListener {
 export class Program {
   private readonly child: Bun.Subprocess;
   private leftBehind: Promise<ProcessRef[]> | null = null;
+  private unreadBytes = 0;
+  private lastInputAt = 0;
 
   constructor(spec: TerminalSpec, size: Size, listener: ProgramListener) {
     const hungUp = Promise.withResolvers<void>();
@@ -23,8 +30,13 @@ export class Program {
       // Options given inline, unlike a ready-made Bun.Terminal, make it the controlling terminal.
       this.child = Bun.spawn(spec.argv, {
         cwd: spec.cwd,
-        env: spec.env,
-        terminal: { ...size, data: (_, bytes) => listener.output(bytes), exit: () => hungUp.resolve() },
+        env: { TERM: "xterm-256color", ...spec.env },
+        terminal: {
+          ...size,
+          data: (_, bytes) => listener.output(bytes),
+          drain: () => (this.unreadBytes = 0),
+          exit: () => hungUp.resolve(),
+        },
       });
     } catch (error) {
       throw startFault(spec, error);
@@ -44,9 +56,17 @@ export class Program {
     return this.child.terminal?.closed === false ? this.child.terminal : null;
   }
 
+  hasRoomFor(input: string | Uint8Array): boolean {
+    const now = performance.now();
+    this.unreadBytes = Math.max(0, this.unreadBytes - (now - this.lastInputAt) * INPUT_WRITE_OFF_BYTES_PER_MS);
+    this.lastInputAt = now;
+    return this.unreadBytes + Buffer.byteLength(input) <= MAX_UNREAD_INPUT_BYTES;
+  }
+
   /** False when the program is gone. */
   write(input: string | Uint8Array<ArrayBuffer>): boolean {
     if (this.leftBehind || !this.terminal) return false;
+    this.unreadBytes += Buffer.byteLength(input);
     this.terminal.write(input);
     return true;
   }

@@ -3,6 +3,9 @@ import type { TerminalState } from "./types";
 
 export const PROTOCOL_VERSION = 1;
 
+/** How much input may wait for the program, at each hop. Far above any paste. */
+export const MAX_UNREAD_INPUT_BYTES = 16 * 2 ** 20;
+
 export interface Size {
   cols: number;
   rows: number;
@@ -19,6 +22,9 @@ export function clampSize(size: Partial<Size>, fallback: Size = DEFAULT_SIZE): S
   return { cols: Math.max(MIN_COLS, side(size.cols, fallback.cols)), rows: side(size.rows, fallback.rows) };
 }
 
+/** Whether a viewer sets the size never, once it types, or as soon as it comes. */
+export type ViewerRole = "passive" | "plain" | "claiming";
+
 /** The one line that a new host prints. */
 export type StartResult = { ok: true } | { ok: false; status: number; code: string; message: string };
 
@@ -29,7 +35,7 @@ export type ToHost =
   /** Makes this connection a server's, which is told of every change. */
   | { type: "watch" }
   /** Makes this connection a viewer's. Its data frames are keystrokes. */
-  | { type: "view"; size: Size; passive: boolean }
+  | { type: "view"; size: Size; role: ViewerRole }
   | { type: "resize"; size: Size }
   | { type: "ask"; serial: number; question: Question }
   | { type: "check-socket" }
@@ -40,4 +46,5 @@ export type FromHost =
   | { type: "state"; state: TerminalState }
   | { type: "output"; at: number }
   | { type: "size"; size: Size }
+  | { type: "input-refused" }
   | { type: "answer"; serial: number; value?: unknown; error?: { status: number; code: string; message: string } };

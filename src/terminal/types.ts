@@ -40,7 +40,7 @@ export interface TerminalSpec {
   socketPath: string;
   argv: string[];
   cwd: string;
-  /** The program's whole environment. */
+  /** The program's whole environment, but for `TERM`, which is `xterm-256color` unless given. */
   env: Record<string, string>;
   cols?: number;
   rows?: number;

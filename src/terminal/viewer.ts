@@ -4,7 +4,7 @@ import { log } from "../base/log";
 import type { Socket, SocketHandler } from "../base/routes";
 import { dial, type ServerLink, versionFault } from "./dial";
 import { dataFrame, Link } from "./link";
-import { clampSize, type Size } from "./protocol";
+import { clampSize, MAX_UNREAD_INPUT_BYTES, type Size } from "./protocol";
 import { CLOSE_GONE, parseResizes } from "./pty-frames";
 
 export interface ViewerOptions extends Size {
@@ -12,14 +12,14 @@ export interface ViewerOptions extends Size {
   sizes?: boolean;
   /** Never sets the size. */
   passive?: boolean;
+  /** Takes the size on arrival, as if it had typed: for a viewer that can show no other size than its own. */
+  claim?: boolean;
 }
 
 const CLOSE_TOO_BIG = 1009;
 const CLOSE_FAILED = 1011;
 /** Past this the bridge stops reading from the host, which in turn skips to a snapshot. */
 const MAX_BUFFERED_BYTES = 2 ** 20;
-/** Far above any paste. */
-const MAX_UNSENT_INPUT_BYTES = 16 * 2 ** 20;
 /** Snapshots go out in pieces, since a WebSocket drops a frame that would overfill its buffer. */
 const MAX_PIECE_BYTES = 2 ** 20;
 
@@ -27,7 +27,7 @@ export function viewerOptions(url: URL): ViewerOptions {
   const query = url.searchParams;
   const flag = (name: string): boolean => ["1", "true"].includes(query.get(name) ?? "");
   const size = clampSize({ cols: Number(query.get("cols")), rows: Number(query.get("rows")) });
-  return { ...size, sizes: flag("sizes"), passive: flag("passive") };
+  return { ...size, sizes: flag("sizes"), passive: flag("passive"), claim: flag("claim") };
 }
 
 export function attachViewer(socketPath: string, socket: Socket, options: ViewerOptions): SocketHandler {
@@ -55,6 +55,8 @@ export function attachViewer(socketPath: string, socket: Socket, options: Viewer
     if (code) socket.close(code, reason);
   }
 
+  const refuseInput = (): void => finish(CLOSE_TOO_BIG, "That is more input than the program is reading");
+
   function fail(error: unknown): void {
     log.warn(`A viewer could not attach: ${errorMessage(error)}`);
     finish(CLOSE_FAILED, "The terminal cannot be reached");
@@ -64,6 +66,7 @@ export function attachViewer(socketPath: string, socket: Socket, options: Viewer
     message(message) {
       const fault = message.type === "hello" && versionFault(message.version);
       if (fault) return fail(fault);
+      if (message.type === "input-refused") return refuseInput();
       if (message.type !== "size" || !options.sizes) return;
       frames.push(JSON.stringify(message.size));
       pump();
@@ -76,7 +79,8 @@ export function attachViewer(socketPath: string, socket: Socket, options: Viewer
     },
     close: () => finish(CLOSE_GONE, "The terminal is gone"),
   });
-  link.send({ type: "view", size: clampSize(options), passive: options.passive ?? false });
+  const role = options.passive ? "passive" : options.claim ? "claiming" : "plain";
+  link.send({ type: "view", size: clampSize(options), role });
   dial(socketPath, link).then((found) => found || link.lost(), fail);
 
   return {
@@ -85,7 +89,7 @@ export function attachViewer(socketPath: string, socket: Socket, options: Viewer
       const { size, input } = parseResizes(typeof data === "string" ? Buffer.from(data) : data);
       if (size) link.send({ type: "resize", size });
       if (input.length > 0) link.write(dataFrame(input));
-      if (link.backlog > MAX_UNSENT_INPUT_BYTES) finish(CLOSE_TOO_BIG, "The terminal is not taking this much input");
+      if (link.backlog > MAX_UNREAD_INPUT_BYTES) refuseInput();
     },
     drain: pump,
     close: () => finish(),
