@@ -217,7 +217,7 @@ export interface PullRequest extends PrHeader, Mergeability {
   headCommittedAt: number | null;
   /** When it was last closed, reopened, made a draft or marked ready; null if never. */
   lifecycleChangedAt: number | null;
-  /** Logins and team names. */
+  /** Logins; teams are left out. */
   requestedReviewers: string[];
   /** All of them, oldest first. */
   reviews: Review[];

@@ -21,7 +21,10 @@ export function forgeFault(code: ForgeFaultCode, message: string, details?: Reco
   return new Fault(STATUSES[code], code, message, { details });
 }
 
-export function isForgeFault(error: unknown, ...codes: ForgeFaultCode[]): error is Fault {
+export function isForgeFault<Code extends ForgeFaultCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is Fault & { code: Code } {
   return error instanceof Fault && codes.some((code) => code === error.code);
 }
 

@@ -132,7 +132,7 @@ export interface Forge {
   /** For each PR, a text that changes when the PR does, or null when it could not be read. */
   probe(prs: PrRef[]): Promise<(string | null)[]>;
 
-  /** Runs them in the order given. A reply whose answer was lost is looked for before it is sent again. */
+  /** Runs them in the order given. Safe to repeat: a reply that already ends its thread counts as done. */
   mutateReviews(number: number, mutations: ReviewMutation[]): Promise<BatchResult<ReviewMutation>>;
   markFilesViewed(pr: PrHeader, paths: string[]): Promise<BatchResult<string>>;
   setDraft(pr: PrHeader, draft: boolean): Promise<void>;
