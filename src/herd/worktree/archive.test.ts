@@ -18,6 +18,7 @@ import { collectGarbage, contents, sample } from "../../../test/support/worktree
 import { holdsUnlandedWork, removeWorkspace, restoreWorkspace, saveWorkspace } from "./archive";
 import { lastCheckout, moveToTrash, trashFor } from "./checkout";
 import { workspaceExists } from "./create";
+import { diffSize } from "./diff";
 import { readManifest, sealPath } from "./saved";
 import { restoreSnapshot, snapshotWorktree } from "./snapshot";
 import { worktreeStatus } from "./status";
@@ -236,6 +237,53 @@ test("a folder is not given up when its repository is gone, nor the main checkou
   await archive(ws);
 });
 
+const ODD_REPOSITORIES: Record<string, (repo: string) => void> = {
+  sparse: (repo) => gitSync(repo, "sparse-checkout", "set", "--sparse-index", "in"),
+  "split-index": (repo) => gitSync(repo, "config", "core.splitIndex", "true"),
+  autocrlf: (repo) => gitSync(repo, "config", "core.autocrlf", "true"),
+  shallow: (repo) => reclone(repo, "--depth=1"),
+  partial: (repo) => reclone(repo, "--filter=blob:none"),
+  "SHA-256": (repo) => {
+    rmSync(join(repo, ".git"), { recursive: true });
+    gitSync(repo, "init", "-q", "-b", "main", "--object-format=sha256");
+    commitFiles(repo, {});
+  },
+};
+
+function reclone(repo: string, option: string) {
+  renameSync(repo, `${repo}-origin`);
+  gitSync(`${repo}-origin`, "config", "uploadpack.allowFilter", "true");
+  gitSync(dirname(repo), "clone", "-q", option, `file://${repo}-origin`, repo);
+}
+
+test.each(Object.entries(ODD_REPOSITORIES))("a %s repository works from start to restore", async (_, change) => {
+  using s = sample({ "in/a": "old\n", "in/b": "b\n", "out/c": "c\n" });
+  commitFiles(s.repo, { "in/a": "a\n" });
+  change(s.repo);
+  const ws = await asIfOld(await s.start());
+  writeFiles(ws.path, { "in/a": "edited\n", "in/new": "new\n" });
+  expect(await diffSize(ws)).toEqual({ files: 2, additions: 2, deletions: 1 });
+  const [before, { commit }] = [contents(ws.path), await snapshotWorktree(ws)];
+  commitFiles(ws.path, { "in/a": "committed\n", "in/b": "committed\n" });
+  await restoreSnapshot(ws, commit);
+  expect(contents(ws.path)).toEqual(before);
+  await roundTrip(ws);
+});
+
+test("a forgotten worktree with a submodule comes back usable", async () => {
+  using s = sample();
+  gitSync(s.repo, "submodule", "add", "-q", makeRepo(join(s.dir, "lib")), "lib");
+  commitFiles(s.repo, {});
+  writeFiles(s.dir, { ".gitconfig": '[protocol "file"]\nallow = always\n' });
+  const ws = await s.start();
+  writeFiles(ws.path, { "lib/work": "edited" });
+  const before = contents(ws.path);
+  rmSync(join(s.repo, ".git/worktrees"), { recursive: true });
+  await restoreWorkspace(ws);
+  expect(contents(ws.path)).toEqual(before);
+  expect((await worktreeStatus(ws)).head).toBe(ws.branch);
+});
+
 const CRASHES: Record<string, (ws: Workspace) => Promise<unknown>> = {
   "while the folder was being deleted": async (ws) => {
     await moveToTrash(ws);
@@ -243,6 +291,10 @@ const CRASHES: Record<string, (ws: Workspace) => Promise<unknown>> = {
   },
   "before someone deleted the folder": async (ws) => rmSync(ws.path, { recursive: true }),
   "after the removal": removeWorkspace,
+  "as a restore began": async (ws) => {
+    await removeWorkspace(ws);
+    gitSync(ws.repoPath, "worktree", "add", "-q", "--no-checkout", "--detach", ws.path);
+  },
   "during a restore": async (ws) => {
     await removeWorkspace(ws);
     const copy = join(ws.storeDir, "copy");
@@ -310,7 +362,7 @@ test("any sequence of edits survives an archive, and can be undone with a snapsh
     fc.constantFrom("write", "write", "delete", "link", "chmod", "move", "stage", "commit"),
     path,
     path,
-    fc.constantFrom("", "a\r\n", "\0", "new\n"),
+    fc.constantFrom("", "crlf\r\n", "\0", "new\n"),
   );
   const SCRIPTS = {
     write: 'rm -rf "$1"; mkdir -p "$(dirname "$1")"; cat > "$1"',
@@ -335,5 +387,9 @@ test("any sequence of edits survives an archive, and can be undone with a snapsh
     await restoreSnapshot(ws, commit);
     expect(filesOf(ws.path)).toEqual(start);
   });
-  await fc.assert(property, { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 8) });
+  await fc.assert(property, {
+    seed: Number(process.env.SEED ?? 3),
+    numRuns: Number(process.env.RUNS ?? 8),
+    endOnFailure: true,
+  });
 });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
-import { exclusively, findRegistration, moveToTrash, ownerId, ownership, unregister } from "./checkout";
+import { exclusively, findRegistration, isEmptyShell, moveToTrash, ownerId, ownership, unregister } from "./checkout";
 import { currentBranch, workspaceExists } from "./create";
 import { removeTree, statOf, syncToDisk, temporaryDir } from "./disk";
 import { hasLanded } from "./landed";
@@ -31,7 +31,9 @@ async function remove(workspace: Workspace): Promise<void> {
       refuseOwnRepository(workspace);
       await moveToTrash(workspace);
     }
-  } else if (owner === "ours" && workspaceExists(workspace)) await moveToTrash(workspace);
+  } else if ((owner === "ours" && workspaceExists(workspace)) || (await isEmptyShell(workspace))) {
+    await moveToTrash(workspace);
+  }
   if (!existsSync(sealPath(workspace))) {
     writePrivateFile(sealPath(workspace), "");
     await syncToDisk(workspace.storeDir);

@@ -53,6 +53,15 @@ export function ownership(workspace: Workspace): "ours" | "foreign" | "unmarked"
   return owner === readTextFile(join(workspace.storeDir, "owner")) ? "ours" : "foreign";
 }
 
+/** A crash can leave a worktree that is not yet marked as anyone's; it then holds no more than its `.git` file. */
+export function isEmptyShell(workspace: Workspace): Promise<boolean> {
+  const { repoPath, path } = workspace;
+  const holdsNothing = (): boolean =>
+    statOf(path)?.isDirectory() === true &&
+    namesIn(path).every((name) => name === ".git" && statOf(join(path, name))?.isFile());
+  return repoChanges.run(repoPath, () => ownership(workspace) === "unmarked" && holdsNothing());
+}
+
 /** Registers an empty worktree. `target` is what follows the path in `git worktree add`. */
 export async function register(workspace: Workspace, target: string[]): Promise<void> {
   const owner = ownerId(workspace);

@@ -9,6 +9,7 @@ import {
   checkOut,
   exclusively,
   findRegistration,
+  isEmptyShell,
   moveToTrash,
   ownership,
   register,
@@ -18,7 +19,7 @@ import {
   updateSubmodules,
 } from "./checkout";
 import { copyFromMainCheckout } from "./copy";
-import { namesIn, statOf } from "./disk";
+import { statOf } from "./disk";
 import {
   branchInTheWay,
   fetchBranch,
@@ -246,11 +247,8 @@ async function runCheckoutHook(workspace: Workspace, commit: string): Promise<vo
   throw new Fault(502, "hook_failed", `${message}\n${result.stderr}`.trim());
 }
 
-/** A crash can leave a worktree that is registered but not yet marked; it then holds only its `.git` file. */
 async function removeUnstarted(workspace: Workspace): Promise<void> {
-  const owner = ownership(workspace);
-  const empty = (): boolean => namesIn(workspace.path).every((name) => name === ".git");
-  if (owner === "ours" || (owner === "unmarked" && empty())) await moveToTrash(workspace);
+  if (ownership(workspace) === "ours" || (await isEmptyShell(workspace))) await moveToTrash(workspace);
   await unregister(workspace);
 }
 

@@ -26,7 +26,10 @@ export interface Snapshot {
   skipped: string[];
 }
 
-/** Records every file that git does not ignore, and changes nothing in the worktree or the repository. */
+/**
+ * Records every file that git does not ignore, and changes nothing in the worktree or the repository. A file that
+ * git calls changed or new is kept byte for byte; any other, as git would check it out.
+ */
 export async function snapshotWorktree(workspace: Workspace): Promise<Snapshot> {
   const { commit, tree, head, skipped } = await storeAccess
     .run(workspace.storeDir, () => takeSnapshot(workspace))
