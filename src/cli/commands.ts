@@ -1,8 +1,9 @@
 import type { Register } from "../base/cli/cli";
+import { registerHub } from "../hub/commands";
 import { registerAccess } from "./access";
 import { registerCompletion } from "./completion";
 import { registerServe } from "./serve";
 import { registerSettings } from "./settings";
 
 /** Every feature's commands, in the order of `--help`. Each starts its own section with `program.commandsGroup`. */
-export const commands: Register[] = [registerServe, registerSettings, registerAccess, registerCompletion];
+export const commands: Register[] = [registerServe, registerHub, registerSettings, registerAccess, registerCompletion];

@@ -1,4 +1,5 @@
 // The long poll, which carries messages and the repository's claims to an agent as soon as they are committed.
+import { Fault } from "../base/errors";
 import { findAgent, type Reach } from "./agents";
 import { type HeldClaim, toClaim, visibleClaims } from "./claims";
 import type { Core, Scope } from "./core";
@@ -42,6 +43,7 @@ export class Push {
 
   async poll(reach: Reach, request: RequestOf<"poll">, abort?: AbortSignal): Promise<ReplyOf<"poll">> {
     const { core } = this;
+    if (this.stopped.signal.aborted) throw new Fault(503, "stopping", "The hub is stopping.");
     const agent = await findAgent(core, reach, request.sessionId);
     const have = new Set(request.have);
     const due = { mail: true, claims: true, over: request.waitSeconds === 0 };

@@ -7,6 +7,7 @@ import { errorMessage, Fault } from "../base/errors";
 import { expandHome, writePrivateFile } from "../base/files";
 import type { Env } from "../base/subprocess";
 import { validate } from "../base/validate";
+import { identify } from "./client/ancestry";
 import { MAX_REQUEST_BYTES } from "./http";
 import { createHub, hubMigrations } from "./hub";
 import { loneHubPath, readLoneHub } from "./lone-hub-file";
@@ -73,12 +74,10 @@ export async function startLoneHub(env: Env): Promise<{ url: string; stop(): Pro
     throw new Fault(409, "cannot_listen", message, { cause });
   }
   const url = server.url.origin.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//127.0.0.1:");
-  writePrivateFile(loneHubPath(env), JSON.stringify({ url, operatorToken }));
+  writePrivateFile(loneHubPath(env), JSON.stringify({ url, process: identify(process.pid), operatorToken }));
   return {
     url,
     async stop() {
-      if (readLoneHub(env)?.url === url)
-        writePrivateFile(loneHubPath(env), JSON.stringify({ url: null, operatorToken }));
       const stopped = server.stop();
       hub.close();
       await stopped;
