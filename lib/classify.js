@@ -1,0 +1,2 @@
+// Types only: see classify.d.ts.
+export {};
