@@ -130,6 +130,8 @@ export interface Transcripts {
     env: Record<string, string>;
     startedAt: number;
     known: Conversation | null;
+    /** The launch's `dir`. With it the conversation is also found once the process is gone. */
+    dir?: string;
   }): Promise<Conversation | null>;
 }
 

@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { writePrivateFile } from "../../base/files";
+import { HOOK_COMMAND, HOOK_TIMEOUT_SECONDS, SHARED_HOOKS } from "../hooks";
+import { conversationGone, copySkills, ingressHeaders, launchEnv, MCP_NAME } from "../launch";
+import { requireProgram } from "../program";
+import type { Launch, LaunchSpec } from "../provider";
+import { claudeHome, findTranscript, trustFolder } from "./home";
+
+const HOOKS = [...SHARED_HOOKS, "PostToolUseFailure", "StopFailure"];
+
+export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
+  const program = requireProgram("claude", spec.env);
+  if (spec.resume && !(await findTranscript(spec.resume, spec.env))) {
+    throw conversationGone(spec.resume.id, claudeHome(spec.env));
+  }
+  await trustFolder(spec.repoPath, spec.env);
+
+  const write = (name: string, content: string | object): string => {
+    const path = join(spec.dir, "claude", name);
+    writePrivateFile(path, typeof content === "string" ? content : JSON.stringify(content));
+    return path;
+  };
+  const conversationId = spec.resume?.id ?? crypto.randomUUID();
+  const argv = [program, spec.resume ? "--resume" : "--session-id", conversationId];
+  if (spec.model) argv.push("--model", spec.model);
+  if (spec.effort) argv.push("--effort", spec.effort);
+  if (spec.bypassPermissions) argv.push("--dangerously-skip-permissions");
+  if (spec.instructions) argv.push("--append-system-prompt-file", write("instructions.md", spec.instructions));
+  if (spec.mcpUrl) {
+    const server = { type: "http", url: spec.mcpUrl, headers: ingressHeaders(spec) };
+    argv.push("--mcp-config", write("mcp.json", { mcpServers: { [MCP_NAME]: server } }));
+  }
+  if (spec.skillDirs.length > 0) {
+    const plugin = join(spec.dir, "claude", "plugin");
+    write("plugin/.claude-plugin/plugin.json", { name: MCP_NAME });
+    await copySkills(spec.skillDirs, join(plugin, "skills"));
+    argv.push("--plugin-dir", plugin);
+  }
+  argv.push("--settings", write("settings.json", settingsFor(spec)));
+
+  const env = launchEnv(program, spec);
+  if (spec.tui.fullscreen) env.CLAUDE_CODE_NO_FLICKER = "1";
+  else env.CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN = "1";
+  if (spec.tui.disableMouse) env.CLAUDE_CODE_DISABLE_MOUSE = "1";
+  return { argv, env, conversationId, tookPrompt: false };
+}
+
+/** claude adds these to the user's own. */
+function settingsFor(spec: LaunchSpec): object {
+  const hooks = [{ type: "command", command: HOOK_COMMAND, timeout: HOOK_TIMEOUT_SECONDS }];
+  return {
+    ...(spec.hooksUrl && { hooks: Object.fromEntries(HOOKS.map((event) => [event, [{ hooks }]])) }),
+    ...(spec.bypassPermissions && { skipDangerousModePermissionPrompt: true }),
+    permissions: {
+      allow: spec.mcpUrl ? [`mcp__${MCP_NAME}`] : [],
+      // Otherwise claude stops after a turn to offer making auto mode the user's default.
+      ...(spec.bypassPermissions && { disableAutoMode: "disable" }),
+    },
+  };
+}

@@ -1,0 +1,139 @@
+// Reads the parts that the screens of claude and codex are made of. All of it is anchored at the bottom of the screen
+// or at the cursor, because the conversation above can hold any text.
+import type { Screen } from "../terminal/types";
+import { ENTER, moveKeys } from "./keys";
+import type { MenuOption, ScreenReading } from "./provider";
+
+export const RULE = /^(?:[─▔]{8}|─.*─$)/;
+const NUMBERED = /^(\s*(?:[❯›>↑↓]\s+)?)(\d+)\. +(\S.*)$/;
+const KEY_HINT = /\b(?:enter|esc)\b(?! to interrupt)/i;
+/** On a phone, the hints under a dialog wrap over this many rows. */
+const HINT_ROWS = 3;
+/** What a title keeps of the text above the options. */
+const TITLE_ROWS = 15;
+
+export const UNKNOWN: ScreenReading = { kind: "unknown" };
+
+/** What stands in the composer that fills the rows from `top` up to `bottom`. */
+export function readComposer({ lines, solidLines, cursor }: Screen, top: number, bottom: number): string {
+  const textOf = (rows: string[]): string =>
+    rows
+      .slice(top, bottom)
+      .map((line) => line.slice(2))
+      .join("\n")
+      .trimEnd();
+  const [text, solid] = [textOf(lines), textOf(solidLines)];
+  // A placeholder is faint, but for its first letter, on which claude draws the cursor.
+  const placeholder = cursor.row === top && cursor.col === 2 && [...solid].length <= 1 && solid !== text;
+  return (lines[top]?.startsWith("!") ? "!" : "") + (placeholder ? "" : text);
+}
+
+export interface Choice {
+  label: string;
+  number: number | null;
+  /** How many options below the selected one it stands. */
+  distance: number;
+}
+
+export interface Dialog {
+  title: string;
+  choices: Choice[];
+  /** The text under the options, which names the keys. */
+  hints: string;
+}
+
+const indentOf = (line: string): number => line.search(/\S/);
+const oneLine = (rows: string[]): string => rows.join(" ").replace(/\s+/g, " ").trim();
+
+/** The dialog that fills the screen from row `top` down, with its selection on row `pointer`. */
+export function readDialog(lines: string[], top: number, pointer: number): Dialog {
+  const rows = lines.map((line, row) => (row === pointer ? line.replace(/[❯›>]/, " ") : line));
+  const numbered = numberedRows(rows, top, pointer);
+  const starts = numbered.length > 0 ? numbered : plainRows(rows, top, pointer);
+  const selected = starts.indexOf(pointer);
+  let end = pointer + 1;
+  const choices = starts.map((start, index) => {
+    const [, lead = "", number, text = ""] = NUMBERED.exec(rows[start] ?? "") ?? [];
+    const column = number ? lead.length + 1 : indentOf(rows[start] ?? "");
+    for (end = start + 1; end !== starts[index + 1] && indentOf(rows[end] ?? "") >= column; ) end++;
+    const label = labelOf(number ? text : (rows[start] ?? "").trim(), rows.slice(start + 1, end), rows[start] ?? "");
+    return { label, number: number ? Number(number) : null, distance: index - selected };
+  });
+  return { title: titleOf(rows.slice(top, starts[0])), choices, hints: oneLine(rows.slice(end)) };
+}
+
+/** The rows of the consecutively numbered list that the pointer is in, or directly under. */
+function numberedRows(rows: string[], top: number, pointer: number): number[] {
+  const numberAt = (row: number): number => Number(NUMBERED.exec(rows[row] ?? "")?.[2]);
+  const anchor = [pointer, pointer - 1].find((row) => numberAt(row) > 0);
+  if (anchor === undefined) return [];
+  const columnAt = (row: number): number => (rows[row] ?? "").indexOf(". ");
+  const found = [anchor];
+  for (const step of [-1, 1]) {
+    let wanted = numberAt(anchor) + step;
+    for (let row = anchor + step; row >= top && row < rows.length && wanted > 0; row += step) {
+      if (numberAt(row) !== wanted || Math.abs(columnAt(row) - columnAt(anchor)) > 1) continue;
+      found.push(row);
+      wanted += step;
+    }
+  }
+  // A form of check boxes ends in a button without a number.
+  const button = Math.max(...found) + 1;
+  if (/^\s+(Next|Submit)$/.test(rows[button] ?? "")) found.push(button);
+  return found.includes(pointer) ? found.sort((a, b) => a - b) : [];
+}
+
+/** Options without numbers fill one paragraph. Each starts a sentence, which the rest of a wrapped one does not. */
+function plainRows(rows: string[], top: number, pointer: number): number[] {
+  const column = indentOf(rows[pointer] ?? "");
+  const found = [pointer];
+  for (const step of [-1, 1]) {
+    for (let row = pointer + step; row >= top && indentOf(rows[row] ?? "") >= column; row += step) {
+      if (/^[A-Z][a-z]/.test(rows[row]?.slice(column) ?? "")) found.push(row);
+    }
+  }
+  return found.sort((a, b) => a - b);
+}
+
+/** An option's wrapped rows belong to its label; a second column describes it and is left out. */
+function labelOf(text: string, more: string[], row: string): string {
+  const [label = "", description] = text.split(/ {2,}/);
+  const width = description ? row.indexOf(description, row.indexOf(label) + label.length) : undefined;
+  return oneLine([label, ...more.map((line) => line.slice(0, width))]);
+}
+
+function titleOf(rows: string[]): string {
+  return rows
+    .map((row) => row.replace(/^\s*│/, "").trim())
+    .filter((row) => /[^─▔╌]/.test(row))
+    .slice(-TITLE_ROWS)
+    .join("\n");
+}
+
+export function byArrows({ label, distance }: Choice): MenuOption {
+  return { label, send: moveKeys(distance) + ENTER };
+}
+
+export function lastRuleAbove(lines: string[], end: number): number {
+  return lines.findLastIndex((line, row) => row < end && RULE.test(line));
+}
+
+/** Whether the screen ends by naming the keys that close a dialog. */
+export function endsInKeyHints(lines: string[]): boolean {
+  return KEY_HINT.test(oneLine(lines.filter(Boolean).slice(-HINT_ROWS)));
+}
+
+/** A dialog without options, such as a login or a page of help. */
+export function awaitingInput(rows: string[]): ScreenReading {
+  const start = rows.findIndex((row) => /^\s*https:\/\/\S+$/.test(row));
+  const end = rows.findIndex((row, index) => index > start && !/^\s*\S+$/.test(row));
+  const link = start < 0 ? "" : oneLine(rows.slice(start, end < 0 ? undefined : end)).replaceAll(" ", "");
+  return {
+    kind: "menu",
+    shape: "awaiting-input",
+    title: titleOf(rows),
+    options: [],
+    takesText: /Paste code here/.test(oneLine(rows)),
+    ...(/oauth|authorize|device/.test(link) && { authUrl: link }),
+  };
+}
