@@ -1,0 +1,75 @@
+// Idempotency keys: a start that is asked for twice happens once.
+import { Fault, toFault } from "../../base/errors";
+import type { Herd } from "../herd";
+import type { Dispatch, Session } from "../wire";
+
+const MAX_KEY_CHARS = 200;
+const CANCELED = { status: 409, code: "dispatch_canceled", reason: "That Idempotency-Key was cancelled." };
+const INTERRUPTED = {
+  status: 409,
+  code: "dispatch_interrupted",
+  reason: "The server stopped in the middle of that start and undid it. Send it again with a new key.",
+};
+
+const find = (herd: Herd, key: string) =>
+  herd.context.db.selectFrom("dispatches").selectAll().where("id", "=", key).executeTakeFirst();
+
+/** Runs `start` with the id of the session to be, unless `key` has an outcome already: then that is given again. */
+export function dispatchOnce(
+  herd: Herd,
+  key: string | null,
+  body: unknown,
+  start: (sessionId: string) => Promise<Session>,
+): Promise<Session> {
+  const sessionId = crypto.randomUUID();
+  if (key === null) return start(sessionId);
+  if (key === "" || key.length > MAX_KEY_CHARS) {
+    throw new Fault(400, "invalid_input", `An Idempotency-Key has 1 to ${MAX_KEY_CHARS} characters.`);
+  }
+  const { db } = herd.context;
+  const bodyHash = new Bun.CryptoHasher("sha256").update(JSON.stringify(body)).digest("hex");
+  return herd.serial.run(`dispatch ${key}`, async () => {
+    const known = await find(herd, key);
+    if (known && known.code !== CANCELED.code && known.bodyHash !== bodyHash) {
+      throw new Fault(409, "dispatch_payload_mismatch", "That Idempotency-Key was used for another request.");
+    }
+    if (known?.state === "failed") throw new Fault(known.status ?? 500, known.code ?? "internal", known.reason ?? "");
+    if (known) return herd.show(known.sessionId ?? "");
+
+    await db.insertInto("dispatches").values({ id: key, bodyHash, state: "pending", sessionId }).execute();
+    const row = db.updateTable("dispatches").where("id", "=", key);
+    const session = await start(sessionId).catch(async (error) => {
+      const { status, code, message: reason } = toFault(error);
+      await row.set({ state: "failed", sessionId: null, status, code, reason }).execute();
+      throw error;
+    });
+    await row.set({ state: "started" }).execute();
+    return session;
+  });
+}
+
+export async function showDispatch(herd: Herd, key: string): Promise<Dispatch> {
+  const row = await find(herd, key);
+  if (!row) throw new Fault(404, "dispatch_not_found", "No request has used that key.");
+  if (row.state === "failed") return { id: key, state: row.state, code: row.code ?? "", reason: row.reason ?? "" };
+  return { id: key, state: row.state, ...(row.state === "started" && { sessionId: row.sessionId ?? "" }) };
+}
+
+/** Blocks a key for good, unless its request has arrived. */
+export async function cancelDispatch(herd: Herd, key: string): Promise<void> {
+  await herd.serial.run(`dispatch ${key}`, async () => {
+    const known = await find(herd, key);
+    if (known?.code === CANCELED.code) return;
+    if (known) throw new Fault(409, "dispatch_arrived", "The request with that key has already arrived.");
+    const row = { id: key, bodyHash: "", state: "failed", ...CANCELED } as const;
+    await herd.context.db.insertInto("dispatches").values(row).execute();
+  });
+}
+
+/** After a restart: a pending start either got as far as a session, or has been undone. */
+export async function settleDispatches(herd: Herd): Promise<void> {
+  const { db } = herd.context;
+  const pending = db.updateTable("dispatches").where("state", "=", "pending");
+  await pending.set({ state: "started" }).where("sessionId", "in", db.selectFrom("sessions").select("id")).execute();
+  await pending.set({ state: "failed", sessionId: null, ...INTERRUPTED }).execute();
+}

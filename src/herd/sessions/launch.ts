@@ -1,0 +1,113 @@
+// Starting the programs of a session: its setup, then its agent.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { packageRoot } from "../../base/bundles";
+import { Fault } from "../../base/errors";
+import { writePrivateFile } from "../../base/files";
+import type { TerminalSpec } from "../../terminal/types";
+import type { Herd } from "../herd";
+import { takeCheckpoint } from "../history/checkpoints";
+import { acknowledge } from "../outbox/steers";
+import { bypassPermissions, hooksIngest, tuiDisableMouse, tuiFullscreen } from "../settings";
+import { readRepoFile } from "../worktree/repo-file";
+import { adoptConversation } from "./conversation";
+import { agentEnvironment } from "./environment";
+import { sessionInstructions } from "./instructions";
+import type { LiveSession } from "./live";
+import { replaceTerminal, SESSION_MARKER } from "./terminal";
+
+export const HEADER_FILE = "ingress-header";
+
+function sessionEnvironment(herd: Herd, session: LiveSession): Record<string, string> {
+  const headerFile = herd.path(session.id, HEADER_FILE);
+  writePrivateFile(headerFile, herd.keys.headerLine(session.id));
+  return {
+    ...agentEnvironment(herd.context),
+    [SESSION_MARKER]: session.id,
+    SHEPHERD_AGENT_API_URL: herd.ingressUrl,
+    SHEPHERD_INGRESS_HEADER_FILE: headerFile,
+  };
+}
+
+/** The operator's own shell. It has no session key, so the CLI in it acts as the operator. */
+export function shellProgram(herd: Herd, session: LiveSession): Pick<TerminalSpec, "argv" | "env"> {
+  const env = { ...agentEnvironment(herd.context), [SESSION_MARKER]: session.id };
+  const { SHELL: shell = "" } = herd.context.env;
+  return { argv: [existsSync(shell) ? shell : (Bun.which("bash") ?? "/bin/sh")], env };
+}
+
+/** Runs `work`, during which clients go on seeing the session as it was. */
+export async function whileFrozen<T>(herd: Herd, session: LiveSession, work: () => Promise<T>): Promise<T> {
+  const before = session.frozen;
+  session.frozen = true;
+  try {
+    return await work();
+  } finally {
+    session.frozen = before;
+    herd.changed(session);
+  }
+}
+
+/** Starts whatever the session's stage calls for. The reconciler starts the agent once setup has succeeded. */
+export async function launch(herd: Herd, session: LiveSession): Promise<void> {
+  const { record } = session;
+  if (record.terminal) return replaceTerminal(herd, session, shellProgram(herd, session), { stage: "agent" });
+  const { repoPath, baseCommit } = herd.workspace(record);
+  const setup = record.stage === "setup" ? (await readRepoFile(repoPath, baseCommit)).setup : undefined;
+  if (!setup) return launchAgent(herd, session);
+  const program = { argv: ["/bin/sh", "-c", setup], env: sessionEnvironment(herd, session) };
+  await replaceTerminal(herd, session, program, { halt: null });
+  await herd.tell(session.id, "setup", `Running setup from shepherd.toml: ${setup}`);
+}
+
+export async function launchAgent(herd: Herd, session: LiveSession): Promise<void> {
+  const { record, id } = session;
+  const { settings } = herd.context;
+  const provider = herd.provider(record.agentProvider);
+  const env = sessionEnvironment(herd, session);
+  const resume = record.prompted ? (record.conversation ?? { id: "", transcriptPath: null }) : null;
+  if (resume?.id === "" && provider.transcripts) {
+    throw new Fault(
+      409,
+      "conversation_gone",
+      "The session's conversation is not known. Relaunch it to start a new one.",
+    );
+  }
+  const [opening] = resume ? [] : session.pending;
+  const added = herd.extensions.map((extension) => (record.plain ? null : extension.instructions?.(session)));
+  const bypassesPermissions = settings.get(bypassPermissions, record.repoPath);
+  const api = `${herd.ingressUrl}/api/sessions/${id}`;
+  const fullscreen = settings.get(tuiFullscreen);
+  const launched = await provider.launch({
+    dir: herd.path(id, "launch"),
+    cwd: record.worktreePath,
+    repoPath: record.repoPath,
+    env,
+    model: record.model,
+    effort: record.effort,
+    resume,
+    prompt: opening?.text ?? null,
+    instructions: record.plain ? "" : [sessionInstructions(record), ...added].filter(Boolean).join("\n\n"),
+    bypassPermissions: bypassesPermissions,
+    hooksUrl: settings.get(hooksIngest) ? `${api}/hooks` : null,
+    mcpUrl: record.plain ? null : `${api}/mcp`,
+    headerFile: herd.path(id, HEADER_FILE),
+    skillDirs: record.plain ? [] : [join(packageRoot, "skills", "shepherd-cli")],
+    tui: { fullscreen, disableMouse: fullscreen || settings.get(tuiDisableMouse) },
+  });
+
+  if (record.stage === "setup") await takeCheckpoint(herd, session, "start", "Before the agent started");
+  if (!resume) {
+    const conversation =
+      launched.conversationId === null ? null : { id: launched.conversationId, transcriptPath: null };
+    await adoptConversation(herd, session, conversation);
+  }
+  session.provider = provider;
+  const facts = { stage: "agent", halt: null, bypassesPermissions } as const;
+  await replaceTerminal(herd, session, launched, facts);
+  const { pid = 0, startedAt = 0 } = session.terminal?.state ?? {};
+  await herd.update(session, { process: { pid, startedAt } });
+  if (launched.tookPrompt && opening) await acknowledge(herd, session, opening, "sent");
+  const how = [provider.label, record.model, record.effort].filter(Boolean).join(", ");
+  await herd.tell(id, "launched", `${resume ? "Resumed the conversation" : "Started the agent"} (${how}).`);
+}
