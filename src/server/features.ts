@@ -3,6 +3,11 @@ import type { Context } from "../base/context";
 import type { Migration } from "../base/database";
 import type { Caller, Routes, SocketRoutes } from "../base/routes";
 import type { Setting } from "../base/setting";
+import { createHerd, startHerd } from "../herd/feature";
+import { type HerdApi, herdRoutes } from "../herd/routes";
+import { herdSettings } from "../herd/settings";
+import { herdMigrations } from "../herd/tables";
+import { terminalSockets } from "../herd/terminal-routes";
 
 export interface Features {
   routes: Routes;
@@ -21,21 +26,31 @@ export interface Features {
 }
 
 /** The types of all features' routes, for the typed client. */
-export type FeatureApi = Record<never, never>;
+export type FeatureApi = HerdApi;
 
-export const migrations: Migration[] = [];
+export const migrations: Migration[] = [...herdMigrations];
 
-export const settingsTable: Setting[] = [];
+export const settingsTable: Setting[] = [...herdSettings];
 
 export async function createFeatures(
-  _context: Context,
-  _addresses: { url: string; ingressUrl: string },
+  context: Context,
+  addresses: { url: string; ingressUrl: string },
 ): Promise<Features> {
+  const herd = createHerd(context, addresses.ingressUrl);
+  /** What each started feature needs done at the end. */
+  const stops: (() => Promise<void> | void)[] = [];
   return {
-    routes: {},
-    sockets: {},
-    sessionKeys: { verify: () => null, descendsFrom: () => false },
-    start: async () => {},
-    stop: async () => {},
+    routes: { ...herdRoutes(herd) },
+    sockets: { ...terminalSockets(herd) },
+    sessionKeys: {
+      verify: (key) => herd.live.get(herd.keys.verify(key) ?? "")?.id ?? null,
+      descendsFrom: (id, ancestorId) => herd.descendsFrom(id, ancestorId),
+    },
+    async start() {
+      stops.push(await startHerd(herd));
+    },
+    async stop() {
+      for (const stop of stops.reverse()) await stop();
+    },
   };
 }
