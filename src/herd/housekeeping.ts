@@ -5,7 +5,7 @@ import type { LiveSession } from "./sessions/live";
 import { pruneUploads } from "./sessions/uploads";
 import { housekeeping } from "./settings";
 import { holdsUnlandedWork } from "./worktree/archive";
-import { workspaceExists } from "./worktree/workspace";
+import { workspaceExists } from "./worktree/create";
 
 const RETENTION_MS = 30 * 24 * 3600_000;
 const RETENTION_KEEP = 250;

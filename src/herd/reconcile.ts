@@ -50,7 +50,7 @@ async function keepRunning(herd: Herd, session: LiveSession): Promise<void> {
     if (session.absence === "gone" && !session.terminal) await noteStranded(herd, session);
   }
   const { record, terminal, host } = session;
-  if (record.stage === "setup" && terminal?.state.exit?.code === 0 && record.halt?.reason !== "error") {
+  if (record.stage === "setup" && terminal?.state.exit?.code === 0 && !record.halt) {
     await whileFrozen(herd, session, () =>
       launchAgent(herd, session).catch((error) => haltOnError(herd, session, error)),
     );

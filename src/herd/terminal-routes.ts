@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { route, type SocketRoutes } from "../base/routes";
 import { connectTerminal, startTerminal } from "../terminal/client";
+import { CLOSE_GONE } from "../terminal/pty-frames";
 import { attachViewer, viewerOptions } from "../terminal/viewer";
 import type { Herd } from "./herd";
 import { shellProgram } from "./sessions/launch";
 import { socketPath } from "./sessions/terminal";
 import { Ok } from "./wire";
-
-const SESSION_GONE = 4001;
 
 export function terminalRoutes(herd: Herd) {
   return {
@@ -54,7 +53,7 @@ export function terminalSockets(herd: Herd): SocketRoutes {
       open(socket, { params, url }) {
         const session = herd.findLive(params.id);
         if (!session) {
-          socket.close(SESSION_GONE, "no such active session");
+          socket.close(CLOSE_GONE, "no such active session");
           return {};
         }
         const which = url.searchParams.has("shell") ? "shell" : "agent";

@@ -6,7 +6,11 @@ import { startHerd } from "../support/herd";
 import { commitFiles, gitSync, writeFiles } from "../support/scratch";
 import { until } from "../support/until";
 
-const secrets = { SHEPHERD_TOKEN: "server-token-secret", SHEPHERD_PASSWORD: "server-password-secret", NODE_ENV: "production" };
+const secrets = {
+  SHEPHERD_TOKEN: "server-token-secret",
+  SHEPHERD_PASSWORD: "server-password-secret",
+  NODE_ENV: "production",
+};
 const herd = await startHerd({ env: { ...secrets, USERS_OWN: "kept" } });
 afterAll(herd.stop);
 const { api, server } = herd;
@@ -17,7 +21,13 @@ test("archive ends every process and saves all work; restore brings it back with
   const { id, worktreePath } = await herd.start(`RUN: ${detach}\nSAY: before the archive`);
   const params = { id };
   expect(await herd.rested(id)).toMatchObject({ phase: "idle" });
-  const detached = await until("it has a pid", async () => Number(await Bun.file(join(worktreePath, "../detached.pid")).text().catch(() => 0)));
+  const detached = await until("it has a pid", async () =>
+    Number(
+      await Bun.file(join(worktreePath, "../detached.pid"))
+        .text()
+        .catch(() => 0),
+    ),
+  );
   const { host, program } = await herd.pids(id);
   writeFiles(worktreePath, { "README.md": "modified\r\n", "staged.txt": "staged", "untracked.txt": "untracked" });
   gitSync(worktreePath, "add", "staged.txt");
@@ -32,7 +42,9 @@ test("archive ends every process and saves all work; restore brings it back with
   expect((await api.call("GET /api/sessions/done")).map((session) => session.id)).toContain(id);
   rmSync(join(server.home, ".claude/projects"), { recursive: true });
   expect(await herd.said(id)).toEqual(["before the archive"]);
-  expect(await api.call("GET /api/search", { query: { q: "BEFORE archive" } })).toContainEqual(expect.objectContaining({ sessionId: id, role: "assistant" }));
+  expect(await api.call("GET /api/search", { query: { q: "BEFORE archive" } })).toContainEqual(
+    expect.objectContaining({ sessionId: id, role: "assistant" }),
+  );
 
   await api.call("POST /api/sessions/:id/restore", { params });
   expect(gitSync(worktreePath, "status", "--porcelain")).toBe(status);
@@ -44,9 +56,16 @@ test("archive ends every process and saves all work; restore brings it back with
 
 test("setup runs first, outlives the server, and sees none of its secrets", async () => {
   const setup = "env > setup-env; until [ -e go ]; do sleep 0.05; done; echo ready > made-by-setup";
-  const repoPath = await herd.addRepo("with-setup", { "shepherd.toml": `setup = '${setup}'\ncopy = [".env"]\n`, ".gitignore": ".env\n" }, true, "trunk");
+  const repoPath = await herd.addRepo(
+    "with-setup",
+    { "shepherd.toml": `setup = '${setup}'\ncopy = [".env"]\n`, ".gitignore": ".env\n" },
+    true,
+    "trunk",
+  );
   writeFiles(repoPath, { ".env": "KEY=1" });
-  const { id, worktreePath, baseBranch } = await herd.start("RUN: cp made-by-setup seen; env > agent-env", { repoPath });
+  const { id, worktreePath, baseBranch } = await herd.start("RUN: cp made-by-setup seen; env > agent-env", {
+    repoPath,
+  });
   expect(baseBranch).toBe("trunk");
   await server.kill9();
   await server.restart();
@@ -63,7 +82,9 @@ test("setup runs first, outlives the server, and sees none of its secrets", asyn
 });
 
 test("a setup that fails starts no agent and shows its log; retry runs it again", async () => {
-  const repoPath = await herd.addRepo("bad-setup", { "shepherd.toml": "setup = 'test -e fixed || { echo no such package; exit 1; }'" });
+  const repoPath = await herd.addRepo("bad-setup", {
+    "shepherd.toml": "setup = 'test -e fixed || { echo no such package; exit 1; }'",
+  });
   const { id, worktreePath } = await herd.start("SAY: started at last", { repoPath });
   await herd.when(id, (session) => session.haltMessage?.includes("no such package"));
   expect(await herd.hold(id)).toBe("setup-failed");
@@ -91,7 +112,10 @@ test("a start that is refused names the cause and leaves nothing", async () => {
     [{ colour: "red" }, 400, /colour/],
   ] as const;
   for (const [change, status, message] of refusals) {
-    await expect(herd.start("SAY: no", { repoPath, ...change })).rejects.toMatchObject({ status, message: expect.stringMatching(message) });
+    await expect(herd.start("SAY: no", { repoPath, ...change })).rejects.toMatchObject({
+      status,
+      message: expect.stringMatching(message),
+    });
   }
   expect(readdirSync(join(server.stateDir, "sessions"))).toEqual(sessionsBefore);
   expect(gitSync(repoPath, "branch", "--list", "shepherd/*")).toBe("");
@@ -99,7 +123,8 @@ test("a start that is refused names the cause and leaves nothing", async () => {
 
 test("an Idempotency-Key starts one session, and a start cut off by a crash is undone", async () => {
   const repoPath = await herd.addRepo("once");
-  const send = (key: string, prompt = "SAY: once") => api.call("POST /api/sessions", { body: { repoPath, prompt }, headers: { "idempotency-key": key } });
+  const send = (key: string, prompt = "SAY: once") =>
+    api.call("POST /api/sessions", { body: { repoPath, prompt }, headers: { "idempotency-key": key } });
   const [first, second] = await Promise.all([send("one"), send("one")]);
   expect(second.id).toBe(first.id);
   await expect(send("one", "another")).rejects.toMatchObject({ status: 409, code: "dispatch_payload_mismatch" });
@@ -116,8 +141,15 @@ test("an Idempotency-Key starts one session, and a start cut off by a crash is u
   await Bun.write(released, "");
   expect(await cutOff).toBe("failed");
   await server.restart();
-  expect(await api.call("GET /api/dispatches/:id", { params: { id: "cut" } })).toMatchObject({ state: "failed", code: "dispatch_interrupted" });
-  expect(await api.call("GET /api/dispatches/:id", { params: { id: "one" } })).toEqual({ id: "one", state: "started", sessionId: first.id });
+  expect(await api.call("GET /api/dispatches/:id", { params: { id: "cut" } })).toMatchObject({
+    state: "failed",
+    code: "dispatch_interrupted",
+  });
+  expect(await api.call("GET /api/dispatches/:id", { params: { id: "one" } })).toEqual({
+    id: "one",
+    state: "started",
+    sessionId: first.id,
+  });
   expect(gitSync(repoPath, "branch", "--list", "shepherd/cut*")).toBe("");
   expect(existsSync(join(repoPath, "../.shepherd-worktrees/once-cut-off"))).toBe(false);
 });
@@ -128,7 +160,9 @@ test("a session whose worktree was deleted says so, and can be archived", async 
   rmSync(worktreePath, { recursive: true });
   expect(await herd.show(id)).toMatchObject({ worktreeMissing: true });
   expect(await herd.hold(id)).toBe("worktree-missing");
-  await expect(api.call("GET /api/sessions/:id/diff", { params: { id } })).rejects.toMatchObject({ code: "worktree_missing" });
+  await expect(api.call("GET /api/sessions/:id/diff", { params: { id } })).rejects.toMatchObject({
+    code: "worktree_missing",
+  });
   await api.call("DELETE /api/sessions/:id", { params: { id } });
   expect(await herd.show(id)).toMatchObject({ status: "archived" });
 });
@@ -141,8 +175,13 @@ test("takes over a branch, is renamed, and carries on with another agent", async
   const { id } = await herd.start("Finish the widget\nSAY: half of it is done", { repoPath, branch: "feature/old" });
   const params = { id };
   await herd.rested(id);
-  expect((await api.call("GET /api/sessions/:id/diff", { params })).files.map((file) => file.path)).toEqual(["old.txt"]);
-  expect(await api.call("POST /api/sessions/:id/rename", { params, body: { name: "Ünï Name!" } })).toMatchObject({ name: "uni-name", branch: "feature/old" });
+  expect((await api.call("GET /api/sessions/:id/diff", { params })).files.map((file) => file.path)).toEqual([
+    "old.txt",
+  ]);
+  expect(await api.call("POST /api/sessions/:id/rename", { params, body: { name: "Ünï Name!" } })).toMatchObject({
+    name: "uni-name",
+    branch: "feature/old",
+  });
 
   await api.call("POST /api/sessions/:id/relaunch", { params, body: { model: "haiku" } });
   await herd.steer(id, "SAY: same conversation");
@@ -157,7 +196,10 @@ test("a conversation that is gone is not quietly replaced", async () => {
   const { id } = await herd.start("SAY: to be forgotten");
   await herd.rested(id);
   process.kill((await herd.pids(id)).program, "SIGKILL");
-  expect(await herd.when(id, (session) => session.liveness === "husk")).toMatchObject({ phase: "halted", haltReason: "error" });
+  expect(await herd.when(id, (session) => session.liveness === "husk")).toMatchObject({
+    phase: "halted",
+    haltReason: "error",
+  });
   rmSync(join(server.home, ".claude/projects"), { recursive: true });
   await expect(herd.steer(id, "hello")).rejects.toMatchObject({ status: 409, code: "conversation_gone" });
   await api.call("POST /api/sessions/:id/relaunch", { params: { id }, body: { fresh: true } });
@@ -171,19 +213,26 @@ test("checkpoints show each turn; a rewind can be undone, and the agent is told"
   await herd.steer(id, "RUN: echo two > a.txt; echo new > b.txt");
   await herd.rested(id);
   await until("three checkpoints", async () => (await checkpoints()).length === 3);
-  expect((await checkpoints()).map(({ kind, size }) => [kind, size.files])).toEqual([["start", 0], ["turn", 1], ["turn", 2]]);
+  expect((await checkpoints()).map(({ kind, size }) => [kind, size.files])).toEqual([
+    ["start", 0],
+    ["turn", 1],
+    ["turn", 2],
+  ]);
   const turn = await api.call("GET /api/sessions/:id/checkpoints/:n/diff", { params: { id, n: "2" } });
   expect(turn.files[0]?.patch).toContain("-one\n+two");
 
   writeFiles(worktreePath, { "by-hand.txt": "mine" });
-  const rewind = (n: number) => api.call("POST /api/sessions/:id/checkpoints/:n/rewind", { params: { id, n: String(n) } });
+  const rewind = (n: number) =>
+    api.call("POST /api/sessions/:id/checkpoints/:n/rewind", { params: { id, n: String(n) } });
   const { undo } = await rewind(1);
   expect(readdirSync(worktreePath).sort()).toEqual([".git", "README.md", "a.txt"]);
   expect(read(worktreePath, "a.txt")).toBe("one\n");
   await rewind(undo);
   expect([read(worktreePath, "a.txt"), read(worktreePath, "by-hand.txt")]).toEqual(["two\n", "mine"]);
   await expect(rewind(99)).rejects.toMatchObject({ status: 404 });
-  expect(await api.call("POST /api/sessions/:id/rename", { params: { id }, body: { name: "rewound" } })).toMatchObject({ branch: "shepherd/rewound" });
+  expect(await api.call("POST /api/sessions/:id/rename", { params: { id }, body: { name: "rewound" } })).toMatchObject({
+    branch: "shepherd/rewound",
+  });
   await herd.steer(id, "SAY: after the rewind");
   expect(await herd.modelRequest("after the rewind")).toMatch(/back to an earlier state.*renamed to shepherd\/rewound/);
 });
@@ -213,7 +262,7 @@ test("a shell session is one per repository, and takes no agent actions", async 
 });
 
 test("an agent reads the herd and steers its own children, and no more", async () => {
-  const parent = await herd.start('TOOL: mcp__shepherd__sessions_list {}\nSAY: listed');
+  const parent = await herd.start("TOOL: mcp__shepherd__sessions_list {}\nSAY: listed");
   const stranger = await herd.start("SAY: a stranger");
   await herd.rested(parent.id);
   expect(await herd.modelRequest('\\"self\\":true')).toContain(parent.desig);
@@ -227,8 +276,12 @@ test("an agent reads the herd and steers its own children, and no more", async (
   expect((await as("POST", `/api/sessions/${child.id}/answer`, { answer: "1" })).ok).toBe(false);
   expect((await as("POST", "/api/sessions", { repoPath: herd.repo, terminal: true })).status).toBe(403);
   const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "merge" } };
-  expect(await (await as("POST", `/api/sessions/${parent.id}/mcp`, call)).json()).toMatchObject({ error: { code: -32602 } });
+  expect(await (await as("POST", `/api/sessions/${parent.id}/mcp`, call)).json()).toMatchObject({
+    error: { code: -32602 },
+  });
 
   const careful = await herd.start("SAY: careful", { repoPath: await herd.addRepo("careful", undefined, false) });
-  expect((await herd.asSession(careful.id, "POST", "/api/sessions", { repoPath: herd.repo, prompt: "x" })).status).toBe(403);
+  expect((await herd.asSession(careful.id, "POST", "/api/sessions", { repoPath: herd.repo, prompt: "x" })).status).toBe(
+    403,
+  );
 });

@@ -14,7 +14,10 @@ const waitFor = (name: string) => `until [ -e ${name} ]; do sleep 0.05; done`;
 describe.each(PROVIDERS)("%s", (agentProvider) => {
   test("does a task in its own worktree, and never notices the server being killed", async () => {
     using events = await server.events();
-    const { id, worktreePath, branch, status } = await herd.start("RUN: echo hi > a.txt\nSAY: finished", { agentProvider, name: `main ${agentProvider}` });
+    const { id, worktreePath, branch, status } = await herd.start("RUN: echo hi > a.txt\nSAY: finished", {
+      agentProvider,
+      name: `main ${agentProvider}`,
+    });
     expect([branch, status]).toEqual([`shepherd/main-${agentProvider}`, "running"]);
     const rested = await herd.rested(id);
     expect(rested).toMatchObject({ phase: "idle", status: "done", liveness: "alive" });
@@ -43,11 +46,22 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
   });
 
   test("takes long, many-lined and command-like text once and whole", async () => {
-    const filler = Array.from({ length: 3000 }, (_, line) => `line ${line} of a long task for ${agentProvider}, with ünïcode`).join("\n");
+    const filler = Array.from(
+      { length: 3000 },
+      (_, line) => `line ${line} of a long task for ${agentProvider}, with ünïcode`,
+    ).join("\n");
     const { id, worktreePath } = await herd.start(`${filler}\nSAY: read it`, { agentProvider });
     await herd.rested(id);
-    expect(await herd.modelRequest(`line 2999 of a long task for ${agentProvider}`)).toContain(JSON.stringify(filler).slice(1, -1));
-    for (const text of ["!touch ran", "/tmp is full", "ends with a backslash \\", "costs $name", "stop\x1b[201~\rhere"]) {
+    expect(await herd.modelRequest(`line 2999 of a long task for ${agentProvider}`)).toContain(
+      JSON.stringify(filler).slice(1, -1),
+    );
+    for (const text of [
+      "!touch ran",
+      "/tmp is full",
+      "ends with a backslash \\",
+      "costs $name",
+      "stop\x1b[201~\rhere",
+    ]) {
       await herd.steer(id, text);
     }
     await herd.rested(id);
@@ -68,7 +82,10 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
     expect(await reasons()).toEqual(["draft", "earlier-steer"]);
     person.send("\r");
     await herd.rested(id);
-    const { messages } = await api.call("GET /api/sessions/:id/messages", { params: { id }, query: { limit: 20, includeUser: true } });
+    const { messages } = await api.call("GET /api/sessions/:id/messages", {
+      params: { id },
+      query: { limit: 20, includeUser: true },
+    });
     const typed = messages.filter((message) => message.role === "user").map((message) => message.text.trim());
     expect(typed.slice(1)).toEqual(["half a line", "first notice", "second notice"]);
   });
@@ -105,7 +122,11 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
 
   test("halts on an error and on the usage limit, until it is retried", async () => {
     const { id } = await herd.start("FAIL: 400", { agentProvider });
-    expect(await herd.rested(id)).toMatchObject({ phase: "halted", haltReason: "error", haltMessage: expect.stringContaining("400") });
+    expect(await herd.rested(id)).toMatchObject({
+      phase: "halted",
+      haltReason: "error",
+      haltMessage: expect.stringContaining("400"),
+    });
     const retried = await api.call("POST /api/retry", { body: { ids: [id], text: "SAY: recovered" } });
     expect(retried).toEqual({ resumed: 0, steered: 1, total: 1 });
     expect(await herd.rested(id)).toMatchObject({ phase: "idle", haltReason: null });

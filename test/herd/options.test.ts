@@ -25,7 +25,10 @@ test("with no hooks, transcripts give the receipts; with auto-revive, a stranded
 test("a dialog with a harmful default gets no Enter, and the task is kept", async () => {
   await using herd = await startHerd();
   const stateFile = join(herd.server.home, ".claude.json");
-  await Bun.write(stateFile, JSON.stringify({ ...JSON.parse(readFileSync(stateFile, "utf8")), customApiKeyResponses: undefined }));
+  await Bun.write(
+    stateFile,
+    JSON.stringify({ ...JSON.parse(readFileSync(stateFile, "utf8")), customApiKeyResponses: undefined }),
+  );
   const { id } = await herd.start("SAY: the task survived");
   const { options } = await herd.menu(id);
   expect(await herd.show(id)).toMatchObject({ phase: "needs_input", pendingSteers: 1 });
@@ -41,7 +44,9 @@ test("a dialog with a harmful default gets no Enter, and the task is kept", asyn
 test("a declared CLI works by its output, and its steers read sent", async () => {
   await using herd = await startHerd();
   const script = 'while printf "> " && read -r line; do echo "$line" >> heard; echo "heard it"; done';
-  writeFiles(herd.server.stateDir, { "agents.toml": `[parrot]\ncommand = ["sh", "-c", '${script}']\nprompt = "typed"\n` });
+  writeFiles(herd.server.stateDir, {
+    "agents.toml": `[parrot]\ncommand = ["sh", "-c", '${script}']\nprompt = "typed"\n`,
+  });
   const { id, worktreePath } = await herd.start("the task", { agentProvider: "parrot" });
   await herd.steer(id, "a steer");
   expect(await herd.rested(id)).toMatchObject({ phase: "idle" });
@@ -49,8 +54,13 @@ test("a declared CLI works by its output, and its steers read sent", async () =>
   expect(readFileSync(join(worktreePath, "heard"), "utf8")).toBe("the task\na steer\n");
 
   const variants = [{ agentProvider: "parrot" }, { agentProvider: "claude", model: "haiku" }];
-  const { sessions } = await herd.api.call("POST /api/sessions/variants", { body: { repoPath: herd.repo, prompt: "two ways", variants } });
-  expect(sessions.map(({ name, variantGroup }) => [name, variantGroup])).toEqual([["two-ways", sessions[0]?.id], ["two-ways-2", sessions[0]?.id]]);
+  const { sessions } = await herd.api.call("POST /api/sessions/variants", {
+    body: { repoPath: herd.repo, prompt: "two ways", variants },
+  });
+  expect(sessions.map(({ name, variantGroup }) => [name, variantGroup])).toEqual([
+    ["two-ways", sessions[0]?.id],
+    ["two-ways-2", sessions[0]?.id],
+  ]);
 
   await herd.api.call("POST /api/sessions/:id/shell", { params: { id } });
   using shell = await herd.viewer(id, "shell=1");

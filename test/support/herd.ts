@@ -15,7 +15,9 @@ export const PROVIDERS = ["claude", "codex"] as const;
 export type TestHerd = Awaited<ReturnType<typeof startHerd>>;
 
 /** Agents run commands without asking, unless `bypassPermissions` is false. */
-export async function startHerd(options: { env?: Env; files?: Record<string, string>; bypassPermissions?: boolean } = {}) {
+export async function startHerd(
+  options: { env?: Env; files?: Record<string, string>; bypassPermissions?: boolean } = {},
+) {
   const model = await startScriptedModel();
   const server = await startServer((home) => ({ ...prepareAgentHome({ home, modelUrl: model.url }), ...options.env }));
   const { api } = server;
@@ -39,7 +41,11 @@ export async function startHerd(options: { env?: Env; files?: Record<string, str
       });
     } catch (error) {
       const steers = await api.call("GET /api/sessions/:id/steers", { params: { id } });
-      const state = JSON.stringify({ ...(await show(id)), waiting: steers.find((steer) => steer.state === "waiting") }, null, 1);
+      const state = JSON.stringify(
+        { ...(await show(id)), waiting: steers.find((steer) => steer.state === "waiting") },
+        null,
+        1,
+      );
       throw new Error(`${error}\n${state}\n${await screen(id).catch(String)}\n${server.log}`);
     }
   }
@@ -58,13 +64,18 @@ export async function startHerd(options: { env?: Env; files?: Record<string, str
     show,
     screen,
     when,
-    start: (prompt: string, task: Partial<NewTask> = {}) => api.call("POST /api/sessions", { body: { repoPath: repo, prompt, ...task } }),
-    steer: async (id: string, text: string) => (await api.call("POST /api/sessions/:id/reply", { params: { id }, body: { text } })).steer,
+    start: (prompt: string, task: Partial<NewTask> = {}) =>
+      api.call("POST /api/sessions", { body: { repoPath: repo, prompt, ...task } }),
+    steer: async (id: string, text: string) =>
+      (await api.call("POST /api/sessions/:id/reply", { params: { id }, body: { text } })).steer,
     steers: (id: string) => api.call("GET /api/sessions/:id/steers", { params: { id } }),
     /** Once the turn is over and every steer is settled. */
     rested: (id: string) => when(id, (session) => session.phase !== "working" && session.pendingSteers === 0),
     /** The menu on screen, once there is one. */
-    menu: (id: string) => until("a menu is on screen", async () => [(await api.call("GET /api/blocks"))[id]].find((block) => block?.options.length)),
+    menu: (id: string) =>
+      until("a menu is on screen", async () =>
+        [(await api.call("GET /api/blocks"))[id]].find((block) => block?.options.length),
+      ),
     hold: async (id: string) => (await api.call("GET /api/holds"))[id]?.code ?? null,
     /** The texts of the agent's last messages. */
     async said(id: string) {
@@ -74,7 +85,10 @@ export async function startHerd(options: { env?: Env; files?: Record<string, str
     /** The whole of the last request that had `text` in it, as JSON. */
     modelRequest: (text: string) =>
       until(`the model is sent "${text}"`, () =>
-        model.requests.filter((request) => request.tools?.length).map((request) => JSON.stringify(request.body)).findLast((body) => body.includes(text) && !body.includes('"title":{"type"')),
+        model.requests
+          .filter((request) => request.tools?.length)
+          .map((request) => JSON.stringify(request.body))
+          .findLast((body) => body.includes(text) && !body.includes('"title":{"type"')),
       ),
     /** A person's terminal on the session. */
     async viewer(id: string, query = "cols=100&rows=30") {
@@ -98,9 +112,19 @@ export async function startHerd(options: { env?: Env; files?: Record<string, str
     }),
     /** A request to the ingress with this session's key. */
     asSession(id: string, method: string, path: string, body?: unknown) {
-      const [name = "", value = ""] = readFileSync(join(server.stateDir, "sessions", id, "ingress-header"), "utf8").trim().split(": ");
-      const headers = { [name]: value, "content-type": "application/json", accept: "application/json, text/event-stream" };
-      return fetch(server.ingressUrl + path, { method, headers, body: body === undefined ? undefined : JSON.stringify(body) });
+      const [name = "", value = ""] = readFileSync(join(server.stateDir, "sessions", id, "ingress-header"), "utf8")
+        .trim()
+        .split(": ");
+      const headers = {
+        [name]: value,
+        "content-type": "application/json",
+        accept: "application/json, text/event-stream",
+      };
+      return fetch(server.ingressUrl + path, {
+        method,
+        headers,
+        body: body === undefined ? undefined : JSON.stringify(body),
+      });
     },
     stop,
     [Symbol.asyncDispose]: stop,

@@ -29,8 +29,14 @@ export async function steerStorm(herd: TestHerd, agentProvider: string, count: n
     const block = (await api.call("GET /api/blocks"))[id];
     const refusal = block?.options.find((option) => option.label.startsWith("No"));
     if (!block || !refusal) return;
-    const answered = api.call("POST /api/sessions/:id/answer", { params, body: { answer: refusal.label, block: block.id } });
-    await answered.then(() => menus++, (error) => error.code === "prompt_changed" || Promise.reject(error));
+    const answered = api.call("POST /api/sessions/:id/answer", {
+      params,
+      body: { answer: refusal.label, block: block.id },
+    });
+    await answered.then(
+      () => menus++,
+      (error) => error.code === "prompt_changed" || Promise.reject(error),
+    );
   }
 
   const pendingAtMost = (most: number) =>
@@ -64,8 +70,12 @@ export async function steerStorm(herd: TestHerd, agentProvider: string, count: n
     menus,
     lost: all.filter((n) => times(n) === 0),
     doubled: all.filter((n) => times(n) > 1),
-    outOfOrder: all.filter((n) => n > 0 && times(n) > 0 && conversation.indexOf(mark(n)) < conversation.indexOf(mark(n - 1))),
-    undelivered: (await herd.steers(id)).filter((steer) => steer.state !== "delivered").map((steer) => steer.text.slice(0, 12)),
+    outOfOrder: all.filter(
+      (n) => n > 0 && times(n) > 0 && conversation.indexOf(mark(n)) < conversation.indexOf(mark(n - 1)),
+    ),
+    undelivered: (await herd.steers(id))
+      .filter((steer) => steer.state !== "delivered")
+      .map((steer) => steer.text.slice(0, 12)),
     approvedBySteer: readdirSync(worktreePath).filter((name) => name.startsWith("approved")).length,
   };
 }

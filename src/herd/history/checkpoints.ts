@@ -14,7 +14,7 @@ import {
   snapshotWorktree,
 } from "../worktree/snapshot";
 import type { Diff } from "../worktree/wire";
-import { workspaceExists } from "../worktree/workspace";
+import { workspaceExists } from "../worktree/create";
 
 const MAX_CHECKPOINTS = 100;
 const MAX_AGE_MS = 30 * 24 * 3600_000;

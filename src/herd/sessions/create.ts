@@ -16,7 +16,7 @@ import { chooseAgent } from "./choice";
 import { launch } from "./launch";
 import { LiveSession } from "./live";
 import { nameFromPrompt, slug } from "./names";
-import { designation, type NewRecord, type SessionRecord } from "./record";
+import { designation, type NewRecord } from "./record";
 import { endProcesses } from "./terminal";
 import { attachUploads, checkUploads } from "./uploads";
 
@@ -145,12 +145,11 @@ function bringUp(herd: Herd, session: LiveSession, prepare: () => Promise<void>)
 }
 
 export async function undoStart(herd: Herd, session: LiveSession): Promise<void> {
-  const record: SessionRecord = session.record;
+  const { record } = session;
   herd.live.delete(session.id);
   await endProcesses(herd, session);
   session.releaseAll();
-  if (!record.terminal)
-    await discardWorkspace({ ...herd.workspace(record), name: record.name, createsBranch: record.createsBranch });
+  if (!record.terminal) await discardWorkspace({ ...herd.workspace(record), createsBranch: record.createsBranch });
   await rm(herd.path(session.id), { recursive: true, force: true });
   await herd.records.remove(session.id);
 }

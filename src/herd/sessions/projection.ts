@@ -108,9 +108,11 @@ const STATUS = { working: "running", blocked: "blocked", done: "done", idle: "id
 
 /** What the terminal says, before the screen is considered. */
 export function terminalActivity({ host, record, activeUntil }: Facts, now: number): Session["lastState"] {
-  if (typeof host !== "object" || host.exit) return "unknown";
+  if (typeof host !== "object") return "unknown";
+  // A setup that has succeeded is followed by the agent at once.
+  if (record.stage === "setup") return host.exit?.code || record.halt ? "unknown" : "working";
+  if (host.exit) return "unknown";
   if (record.terminal) return "idle";
-  if (record.stage === "setup") return "working";
   if (!host.status) return now < activeUntil ? "working" : "idle";
   return host.status.state === "error" ? "done" : host.status.state;
 }
@@ -193,7 +195,7 @@ function holdOf(
   if (session.liveness === null) return { code: "unreachable" };
   if (session.liveness === "stranded") return { code: "stranded" };
   if (halt?.reason === "error") return { code: inSetup ? "setup-failed" : "halted-error" };
-  if (session.liveness === "husk") return session.terminal || inSetup ? null : { code: "agent-exited" };
+  if (session.liveness === "husk" && !inSetup) return session.terminal ? null : { code: "agent-exited" };
   if (block) return { code: `blocked-${block.shape}` };
   if (session.lastState === "blocked") return { code: "blocked-generic" };
   if (question) return { code: "question" };

@@ -5,7 +5,7 @@ import type { Herd } from "../herd";
 import { addSteer } from "../outbox/steers";
 import type { AgentChoice } from "../wire";
 import { restoreWorkspace } from "../worktree/archive";
-import { workspaceExists } from "../worktree/workspace";
+import { workspaceExists } from "../worktree/create";
 import { chooseAgent } from "./choice";
 import { adoptConversation, locateConversation } from "./conversation";
 import { launch, whileFrozen } from "./launch";
