@@ -1,0 +1,77 @@
+import { CornerDownLeft } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../data/api";
+import type { Entry } from "../data/herd-store";
+import { useDraft } from "../prompt/draft";
+import { Button, IconButton } from "../ui/button";
+import { Input } from "../ui/field";
+import { isComposing } from "../ui/keyboard";
+import { useAttempt } from "../ui/toast";
+import { menuSubject } from "./menu-subject";
+import styles from "./resolve.module.css";
+
+interface AnswerProps {
+  entry: Entry;
+  showScreen: boolean;
+  /** Shown when the prompt can be answered only in the terminal. */
+  otherwise: ReactNode;
+}
+
+/** The menu on screen, or the question that ended the turn. */
+export function Answer({ entry: { session, block, question, hold }, showScreen, otherwise }: AnswerProps): ReactNode {
+  const draft = useDraft(`answer:${session.id}`);
+  const [busy, attempt] = useAttempt();
+  const options = block ? block.options.map((option) => option.label) : (question?.options ?? []);
+  const takesText = block ? block.takesText : hold?.code === "question";
+  const subject = block && !question && showScreen ? menuSubject(block) : "";
+
+  const answer = (text: string): Promise<unknown> =>
+    api.call("POST /api/sessions/:id/answer", { params: { id: session.id }, body: { answer: text, block: block?.id } });
+  const reply = (): unknown => draft.ready && attempt(() => draft.send(({ text }) => answer(text)));
+
+  return (
+    <>
+      <p className={styles.text}>{question?.text ?? block?.title ?? "The agent waits for you."}</p>
+      {subject && <pre className={styles.screen}>{subject}</pre>}
+      {block?.authUrl?.startsWith("https://") && (
+        <p>
+          <a href={block.authUrl} target="_blank" rel="noreferrer">
+            Log in at {URL.parse(block.authUrl)?.host}
+          </a>
+        </p>
+      )}
+      <div className={styles.choices}>
+        {options.map((label, index) => (
+          <Button
+            key={index}
+            className={styles.option}
+            title={label}
+            disabled={busy}
+            data-choice
+            // The second click of a double click would land on whichever prompt moves under the pointer.
+            onClick={(event) => event.detail <= 1 && attempt(() => answer(label))}
+          >
+            <span className={styles.number} aria-hidden>
+              {index + 1}
+            </span>
+            <span>{label}</span>
+          </Button>
+        ))}
+        {takesText && (
+          <div className={styles.reply}>
+            <Input
+              aria-label={`Reply to ${session.desig}`}
+              placeholder={options.length > 0 ? "Or write a reply" : "Write a reply"}
+              enterKeyHint="send"
+              value={draft.text}
+              onChange={(event) => draft.setText(event.target.value)}
+              onKeyDown={(event) => event.key === "Enter" && !isComposing(event.nativeEvent) && reply()}
+            />
+            <IconButton icon={CornerDownLeft} label="Send reply" disabled={!draft.ready} onClick={reply} />
+          </div>
+        )}
+        {options.length === 0 && !takesText && otherwise}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,145 @@
+// Why a session waits for the operator, and the control that ends the wait.
+import type { ReactNode } from "react";
+import type { Hold, Session } from "../../src/herd/wire";
+import { api } from "../data/api";
+import { moment, sessionPath } from "../data/format";
+import type { Entry } from "../data/herd-store";
+import { useEntry, useIsLive } from "../data/live";
+import { useApi } from "../data/use-api";
+import { Button, LinkButton } from "../ui/button";
+import { useAttempt } from "../ui/toast";
+import { archiveSession, interruptSession, resumeSession, retrySessions } from "./actions";
+import { Answer } from "./answer";
+import styles from "./resolve.module.css";
+
+interface ResolveProps {
+  session: Pick<Session, "id">;
+  /** Leaves out what the session's own view already shows: the terminal's text and the link to it. */
+  inSession?: boolean;
+}
+
+/** Nothing while the session has no hold. */
+export function Resolve({ session, inSession = false }: ResolveProps): ReactNode {
+  const entry = useEntry(session.id);
+  const live = useIsLive();
+  if (!entry?.hold) return null;
+  return (
+    <fieldset className={styles.resolve} disabled={!live} aria-label={`Resolve ${entry.session.desig}`}>
+      <Control entry={entry} hold={entry.hold} inSession={inSession} />
+    </fieldset>
+  );
+}
+
+function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSession: boolean }): ReactNode {
+  const { session } = entry;
+  const terminal = !inSession && <LinkButton href={sessionPath(session, "terminal")}>Open terminal</LinkButton>;
+  const retry = (title: string): ReactNode => <Act title={title} run={() => retrySessions([session.id])} />;
+  const resume = (title: string): ReactNode => <Act title={title} run={() => resumeSession(session)} />;
+  const archive = <Act title="Archive" run={() => archiveSession(session)} />;
+  switch (hold.code) {
+    case "blocked-menu":
+    case "blocked-yes-no":
+    case "blocked-awaiting-input":
+    case "blocked-generic":
+    case "question":
+      return <Answer key={entry.block?.id} entry={entry} showScreen={!inSession} otherwise={terminal} />;
+    case "blocked-stall":
+      return (
+        <Reason text="The terminal has not moved for a long time.">
+          <Act title="Interrupt" run={() => interruptSession(session)} />
+          {terminal}
+        </Reason>
+      );
+    case "setup-failed":
+    case "halted-error": {
+      const [first, ...rest] = (session.haltMessage ?? "The agent stopped with an error.").trim().split("\n");
+      return (
+        <Reason
+          text={first}
+          detail={
+            inSession
+              ? ""
+              : rest
+                  .filter((line) => line.trim())
+                  .slice(-4)
+                  .join("\n")
+          }
+        >
+          {retry("Retry")}
+          {terminal}
+        </Reason>
+      );
+    }
+    case "halted-usage": {
+      const resetAt = hold.params?.resetAt;
+      const until = resetAt ? ` It resets at ${moment(resetAt)}.` : "";
+      return <Reason text={`The agent reached its usage limit.${until}`}>{retry("Retry now")}</Reason>;
+    }
+    case "halted-operator":
+      return <Reason text="You halted this agent. Its steers wait until it continues.">{retry("Continue")}</Reason>;
+    case "stranded":
+      return (
+        <Reason text="Its terminal is gone, as after a reboot. The work and the conversation are kept.">
+          {resume("Revive")}
+          {archive}
+        </Reason>
+      );
+    case "agent-exited":
+      return (
+        <Reason text="The agent has exited. Its conversation can go on where it stopped.">
+          {resume("Resume")}
+          {archive}
+        </Reason>
+      );
+    case "worktree-missing": {
+      const body = { force: true };
+      const rebuild = (): Promise<unknown> =>
+        api.call("POST /api/sessions/:id/resume", { params: { id: session.id }, body });
+      return (
+        <Reason text="Its worktree was removed from the disk. It can be made again from the branch.">
+          <Act title="Rebuild" run={rebuild} />
+          {archive}
+        </Reason>
+      );
+    }
+    case "unreachable":
+      return <Reason text="Its terminal does not answer, so its state is unknown. Shepherd keeps trying." />;
+    case "steer-failed":
+      return <FailedSteer id={session.id} />;
+  }
+}
+
+function FailedSteer({ id }: { id: string }): ReactNode {
+  const steers = useApi("GET /api/sessions/:id/steers", { params: { id } }).data;
+  const failed = steers?.findLast((steer) => steer.state === "failed");
+  if (!failed) return <Reason text="A steer did not reach the agent." />;
+  const dismiss = (): Promise<unknown> =>
+    api.call("DELETE /api/sessions/:id/steers/:steerId", { params: { id, steerId: failed.id } });
+  const send = (): Promise<unknown> =>
+    api.call("POST /api/sessions/:id/reply", { params: { id }, body: { text: failed.text } }).then(dismiss);
+  return (
+    <Reason text={`A steer did not reach the agent. ${failed.error ?? ""}`} detail={failed.text.slice(0, 300)}>
+      <Act title="Send again" run={send} />
+      <Act title="Dismiss" run={dismiss} />
+    </Reason>
+  );
+}
+
+function Reason({ text, detail, children }: { text?: string; detail?: string; children?: ReactNode }): ReactNode {
+  return (
+    <>
+      <p className={styles.text}>{text}</p>
+      {detail && <pre className={styles.screen}>{detail}</pre>}
+      {children && <div className={styles.choices}>{children}</div>}
+    </>
+  );
+}
+
+function Act({ title, run }: { title: string; run(): Promise<unknown> }): ReactNode {
+  const [busy, attempt] = useAttempt();
+  return (
+    <Button disabled={busy} data-choice onClick={(event) => event.detail <= 1 && attempt(run)}>
+      {title}
+    </Button>
+  );
+}

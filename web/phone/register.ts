@@ -1,0 +1,2 @@
+/** Called once when the page starts, before the login. */
+export function registerPhone(): void {}
