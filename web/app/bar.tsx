@@ -1,11 +1,27 @@
-import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { Command, Plus } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { Link, useRoute } from "wouter";
+import { useEntryAt, useHerd, useIsLive } from "../data/live";
+import attentionIcon from "../design/icon-attention.svg";
+import calmIcon from "../design/icon.svg";
+import { needsYou } from "../herd/arrange";
+import { openNewTask } from "../task/open";
+import { Button, IconButton } from "../ui/button";
+import { Keys } from "../ui/figures";
+import { StateGlyph } from "../ui/state-glyph";
 import styles from "./bar.module.css";
 import { Logo } from "./logo";
+import { openPalette } from "./palette";
 import { type View, views } from "./views";
 
 /** At the top of a desktop; at the bottom of a phone, under the thumb. */
 export function Bar({ current }: { current: View | undefined }): ReactNode {
+  const live = useIsLive();
+  const waiting = useHerd().filter((listing) => live && needsYou(listing)).length;
+  const [, params] = useRoute("/s/:desig/:tab?");
+  const session = useEntryAt(params?.desig ?? "")?.session;
+  const place = session ? `${session.desig} ${session.name}` : (params?.desig ?? current?.navigation?.label);
+  useTabLabel(live ? place : "Reconnecting", waiting);
   return (
     <header className={styles.bar}>
       <Link href="/" className={`${styles.brand} desktop-only`}>
@@ -23,10 +39,33 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
               >
                 <entry.icon className="phone-only" aria-hidden />
                 {entry.label}
+                {entry.href === "/" && waiting > 0 && (
+                  <span className={styles.waiting}>
+                    <StateGlyph kind="asking" label="needs you:" />
+                    {waiting}
+                  </span>
+                )}
               </Link>
             ),
         )}
       </nav>
+      <Button variant="quiet" className={`${styles.palette} desktop-only`} onClick={openPalette}>
+        Commands <Keys keys="mod+k" />
+      </Button>
+      <IconButton icon={Command} label="Commands" className="phone-only" onClick={openPalette} />
+      <Button variant="primary" icon={Plus} aria-label="New task" onClick={openNewTask}>
+        <span className="desktop-only">New task</span>
+        <span className="phone-only">New</span>
+      </Button>
     </header>
   );
+}
+
+/** The tab's title and icon show who waits, also while the page is out of sight. */
+function useTabLabel(place: string | undefined, waiting: number): void {
+  useEffect(() => {
+    document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${place ? `${place} · ` : ""}Shepherd`;
+  }, [place, waiting]);
+  const icon = waiting > 0 ? attentionIcon : calmIcon;
+  useEffect(() => document.querySelector("link[rel=icon]")?.setAttribute("href", icon), [icon]);
 }

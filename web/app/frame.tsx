@@ -3,6 +3,7 @@ import { matchRoute, Route, useLocation, useRouter } from "wouter";
 import { useCell } from "../data/cell";
 import { connect, epoch } from "../data/connection";
 import { useIsLive } from "../data/live";
+import { watchForAbsence } from "../herd/absence";
 import { Rail } from "../herd/rail";
 import { LinkButton } from "../ui/button";
 import { DialogOutlet } from "../ui/dialog";
@@ -13,12 +14,15 @@ import { Bar } from "./bar";
 import { listenForShortcuts } from "./commands";
 import { CrashBoundary } from "./crash-boundary";
 import styles from "./frame.module.css";
+import { useGeneralCommands } from "./general-commands";
 import { views } from "./views";
 
 /** The bar, the state of the connection, and the view at the present address. */
 export function Frame(): ReactNode {
   useEffect(connect, []);
   useEffect(listenForShortcuts, []);
+  useEffect(watchForAbsence, []);
+  useGeneralCommands();
   const [location] = useLocation();
   const { parser } = useRouter();
   const view = views.find(({ path }) => matchRoute(parser, path, location)[0]);

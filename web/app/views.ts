@@ -1,6 +1,8 @@
 // Every view of the HUD. A feature adds its own here.
-import { type LucideIcon, Rows3 } from "lucide-react";
+import { Archive, LayoutGrid, type LucideIcon, Rows3, Settings2 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
+import { DoneView } from "../herd/done-view";
+import { GridView } from "../herd/grid-view";
 import { HerdView } from "../herd/herd-view";
 
 export interface View {
@@ -15,6 +17,13 @@ export interface View {
 
 export const views: View[] = [
   { path: "/", component: HerdView, navigation: { href: "/", label: "Herd", icon: Rows3, keys: "g h" } },
+  { path: "/grid", component: GridView, navigation: { href: "/grid", label: "Grid", icon: LayoutGrid, keys: "g g" } },
+  { path: "/done", component: DoneView, navigation: { href: "/done", label: "Done", icon: Archive, keys: "g d" } },
+  {
+    path: "/settings/:tab?",
+    component: lazy(async () => ({ default: (await import("../settings/settings-view")).SettingsView })),
+    navigation: { href: "/settings", label: "Settings", icon: Settings2, keys: "g s" },
+  },
   {
     path: "/s/:desig/:tab?",
     component: lazy(async () => ({ default: (await import("../session/session-view")).SessionView })),

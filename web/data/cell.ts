@@ -38,7 +38,7 @@ export function storedCell<T>(name: string, initial: T): Cell<T> {
   if (known) return known as Cell<T>;
   const read = (): T => JSON.parse(localStorage.getItem(key) ?? "null") ?? initial;
   const inner = cell(read());
-  addEventListener("storage", (event) => event.key === key && inner.set(read()));
+  window.addEventListener("storage", (event) => event.key === key && inner.set(read()));
   const made: Cell<T> = {
     ...inner,
     set(value) {
