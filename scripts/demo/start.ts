@@ -1,0 +1,68 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { prepareAgentHome } from "../../test/support/agent-home";
+import { commitFiles, gitSync, makeRepo, writeFiles } from "../../test/support/scratch";
+import { startScriptedModel } from "../../test/support/scripted-model";
+import { startServer } from "../../test/support/server";
+import { until } from "../../test/support/until";
+import { EDITS, REPOSITORIES } from "./repositories";
+import { TASKS } from "./tasks";
+
+/** Its agents keep their permission prompts, so that the demo has one to answer. */
+const CAUTIOUS_REPO = "infra";
+
+function makeSamples(home: string) {
+  for (const [name, files] of Object.entries(EDITS)) writeFiles(join(home, "edits", name), files);
+  for (const [name, files] of Object.entries(REPOSITORIES)) {
+    const repo = makeRepo(join(home, "code", name), files);
+    for (const path of Object.keys(files)) if (path.startsWith("bin/")) chmodSync(join(repo, path), 0o755);
+    commitFiles(repo, {}, "Make the tools executable");
+    gitSync(repo, "branch", "release");
+  }
+}
+
+/** The real server and agent CLIs on a throwaway home, with the scripted model in place of an account. */
+export async function startDemo() {
+  const model = await startScriptedModel();
+  const server = await startServer((home) => {
+    const env = prepareAgentHome({ home, modelUrl: model.url });
+    makeSamples(home);
+    return env;
+  });
+  const { api } = server;
+  const pathOf = (repo: string) => join(server.home, "code", repo);
+
+  /** One agent at a time, which a small machine can bear. */
+  async function seed(signal: AbortSignal) {
+    for (const name of Object.keys(REPOSITORIES)) {
+      const body = { bypassPermissions: name !== CAUTIOUS_REPO };
+      await api.call("PUT /api/repo-config", { query: { repo: pathOf(name) }, body });
+    }
+    for (const { repo, agent, name, prompt, phase } of TASKS) {
+      signal.throwIfAborted();
+      const body = { repoPath: pathOf(repo), agentProvider: agent, name, prompt };
+      const params = { id: (await api.call("POST /api/sessions", { body })).id };
+      await until(`${name} is ${phase}`, async () => {
+        if (signal.aborted) return true;
+        const session = await api.call("GET /api/sessions/:id", { params });
+        return phase === "working" ? session.activity : session.phase === (phase === "finished" ? "idle" : phase);
+      });
+      if (phase === "finished") await api.call("DELETE /api/sessions/:id", { params });
+    }
+    await api.call("POST /api/sessions", { body: { repoPath: pathOf(CAUTIOUS_REPO), terminal: true } });
+  }
+
+  async function stop() {
+    await server.stop();
+    await model.close();
+  }
+
+  return { server, seed, [Symbol.asyncDispose]: stop };
+}
+
+/** Aborts on Ctrl-C, and keeps the process alive so that it can clean up. */
+export function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => interrupted.abort());
+  return interrupted.signal;
+}

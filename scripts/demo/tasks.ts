@@ -1,0 +1,115 @@
+// The herd that the demo starts with. Each prompt is a task and then the script that the model follows.
+import type { Session } from "../../src/herd/wire";
+
+export interface DemoTask {
+  repo: string;
+  agent: "claude" | "codex";
+  name: string;
+  prompt: string;
+  /** Where it comes to rest. */
+  phase: Session["phase"];
+}
+
+const edit = (name: string) => `RUN: cp -R "$HOME/edits/${name}/." .`;
+
+/** About a quarter of an hour of work. */
+const busyWith = (command: string) => Array(36).fill(`RUN: ${command}`);
+
+function task(where: string, phase: DemoTask["phase"], ask: string, ...script: string[]): DemoTask {
+  const [repo = "", agent, name = ""] = where.split(" ");
+  return { repo, agent: agent as DemoTask["agent"], name, phase, prompt: `${ask}\n\n${script.join("\n")}` };
+}
+
+export const TASKS: DemoTask[] = [
+  task(
+    "storefront codex drop-legacy-banner",
+    "finished",
+    "Remove the banner for the new checkout.",
+    "RUN: rm src/checkout/legacy-banner.ts",
+    "SAY: Removed the banner. Nothing imported it.",
+  ),
+  task(
+    "storefront claude fix-cart-rounding",
+    "idle",
+    "Cart totals are a cent off the invoice. Find out why and fix it.",
+    "SAY: I will look at how the total is worked out.",
+    "RUN: cat src/cart/total.ts",
+    edit("rounding"),
+    "SAY: The cart added tax to each line in floating point, and the invoice rounds once.\\n\\n- Prices are now whole **cents**\\n- `total()` rounds the tax once\\n- A test covers the reported cart",
+  ),
+  task(
+    "payments-api claude retry-failed-webhooks",
+    "needs_input",
+    "Retry webhooks that fail, with backoff.",
+    edit("retries"),
+    "ASK: After the last retry fails, what should happen to the event? | Keep it for replay | Disable the endpoint | Drop it",
+    "SAY: Done. Webhooks are retried four times, then handled as you chose.",
+  ),
+  task(
+    "storefront claude lazy-load-product-images",
+    "working",
+    "Load product images lazily, in three sizes.",
+    edit("images"),
+    ...busyWith("bin/bench catalogue --throttle 4g"),
+  ),
+  task(
+    "infra claude index-orders-by-customer",
+    "needs_input",
+    "Add the index for orders by customer, and try it on staging.",
+    "SAY: The migration is ready to try on staging.",
+    "RUN: bin/migrate --env staging",
+    "SAY: The index is in place on staging.",
+  ),
+  task(
+    "payments-api codex refuse-over-refunds",
+    "working",
+    "A charge can be refunded for more than it was. Refuse that.",
+    edit("refunds"),
+    ...busyWith("bin/test tests/test_refunds.py"),
+  ),
+  task(
+    "storefront codex debounce-search-input",
+    "working",
+    "Search fires on every key. Debounce it.",
+    edit("debounce"),
+    ...busyWith("bin/test src/search"),
+  ),
+  task(
+    "payments-api codex document-webhook-events",
+    "idle",
+    "Document the webhook events.",
+    edit("docs"),
+    "SAY: Added `docs/webhooks.md`, with a table of both events.",
+  ),
+  task(
+    "storefront codex translate-checkout",
+    "needs_input",
+    "Translate the checkout into German.",
+    "RUN: ls src/checkout",
+    "SAY: The checkout has 48 strings. Should the German text use the formal “Sie” or the informal “du”?",
+  ),
+  task(
+    "payments-api claude enable-strict-typing",
+    "working",
+    "Turn on strict type checks and fix what they find.",
+    ...busyWith("bin/lint --strict app/"),
+  ),
+  task(
+    "infra codex explain-api-rollout",
+    "idle",
+    "Explain how the API is rolled out.",
+    "SAY: `deploy/api.yaml` runs two replicas of the `stable` image, so a rollout is a new tag.",
+  ),
+  task(
+    "storefront codex audit-checkout-contrast",
+    "idle",
+    "Check the checkout's colours for contrast.",
+    "SAY: All text in the checkout has a contrast of at least 4.5:1. Nothing needs to change.",
+  ),
+  task(
+    "payments-api codex profile-charge-listing",
+    "working",
+    "Listing charges is slow. Profile it.",
+    ...busyWith("bin/bench charges --rows 100000"),
+  ),
+];
