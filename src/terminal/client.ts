@@ -59,7 +59,8 @@ async function startHost(spec: TerminalSpec): Promise<void> {
   makePrivateDir(dirname(spec.socketPath));
   const host = Bun.spawn(bunCommand("--smol", bundle), {
     cwd: "/",
-    env: {},
+    // The host collects its garbage as it comes to rest, so Bun need not wake it every second to look.
+    env: { BUN_GC_TIMER_DISABLE: "1" },
     // Arguments are open to every user of the machine, so the spec, with its secrets, goes through stdin.
     stdio: [Buffer.from(JSON.stringify(spec)), "pipe", "ignore"],
     detached: true,
