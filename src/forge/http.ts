@@ -111,7 +111,12 @@ export class Http {
     this.finding ??= this.options.credential().finally(() => {
       this.finding = null;
     });
-    this.credential = await this.finding;
+    const credential = await this.finding;
+    // The runtime's own complaint about such a header would quote the token.
+    if (!/^[!-~]+$/.test(credential.token)) {
+      throw forgeFault("forge_auth", `The token from ${credential.source} holds a space or another stray character.`);
+    }
+    this.credential = credential;
   }
 
   private namedRetryTime(headers: ResponseHeaders): number | null {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { systemClock } from "../base/clock";
-import { findEntry, forgesPath, readForges } from "./config";
+import { type ForgeEntry, findEntry, forgesPath, readForges } from "./config";
 import type { Connection, Server } from "./connection";
 import { forgeFault } from "./faults";
 import { GITHUB_HOST, githubServer, hostFromEnv } from "./github/server";
@@ -18,7 +18,7 @@ export async function openForge(options: OpenOptions): Promise<Forge> {
   const candidates = await listCandidates(named, hostFromEnv(env), remotes);
   for (const { host, owner, name } of candidates) {
     const entry = findEntry(entries, host);
-    const server = await githubServer(host, env, entry);
+    const server = entry && entry.type !== "github" ? giteaServer(entry, path) : await githubServer(host, env, entry);
     if (!server) continue;
     return connect({
       ...server,
@@ -50,11 +50,20 @@ async function listCandidates(
   return hosts.map((host) => ({ ...named, host }));
 }
 
+function giteaServer({ host, baseUrl, token, mergeMethod }: ForgeEntry, path: string): Server {
+  const credential: Server["credential"] = async () => {
+    if (!token) throw forgeFault("forge_auth", `There is no token for ${host}. Add "token" to its entry in ${path}.`);
+    return { token, source: "forges.json" };
+  };
+  return { kind: "gitea", webUrl: baseUrl, apiUrl: `${baseUrl}/api/v1`, credential, mergeMethod };
+}
+
 function accountOf(server: Server, token = ""): string {
   return `${server.apiUrl} ${createHash("sha256").update(token).digest("hex").slice(0, 12)}`;
 }
 
 /** Loaded late, so that a command which never reaches a forge does not pay for Octokit. */
 async function connect(connection: Connection): Promise<Forge> {
+  if (connection.kind === "gitea") return new (await import("./gitea/forge")).GiteaForge(connection);
   return new (await import("./github/forge")).GitHubForge(connection);
 }
