@@ -11,6 +11,11 @@ type AreaTable = "hub_claim_areas" | "hub_change_areas";
 const DEPTH = { hub_claim_areas: 6, hub_change_areas: 3 };
 const MAX_KEY_LENGTH = 200;
 
+/** The scope is part of each key: with columns of its own, PostgreSQL reads the whole scope until it has statistics. */
+function scopeTag({ workspace_id, repo }: Scope): string {
+  return Bun.CryptoHasher.hash("sha256", `${workspace_id} ${repo}`, "base64").slice(0, 20);
+}
+
 function keys(table: AreaTable, areas: Area[], whole: string, start: string): string[] {
   const found = new Set<string>();
   for (const pattern of areas.flatMap((area) => area.include)) {
@@ -28,9 +33,9 @@ export async function indexAreas(
   scope: Scope,
   owners: [id: string, Area[]][],
 ): Promise<void> {
-  const { workspace_id, repo } = scope;
+  const tag = scopeTag(scope);
   const rows = owners.flatMap(([owner_id, areas]) =>
-    keys(table, areas, "=", "<").map((key) => ({ workspace_id, repo, key, owner_id })),
+    keys(table, areas, `${tag}=`, `${tag}<`).map((key) => ({ key, owner_id })),
   );
   for (const chunk of inChunks(rows)) await db.insertInto(table).values(chunk).execute();
 }
@@ -40,7 +45,8 @@ const MAX_SEARCH_KEYS = 400;
 
 /** A subquery for the ids of all that may overlap `areas`. */
 export function neighbours(table: AreaTable, scope: Scope, areas: Area[]): RawBuilder<string> {
-  const wanted = keys(table, areas, "<", "=");
-  return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE workspace_id = ${scope.workspace_id} AND repo = ${scope.repo}
-    AND key IN (${sql.join(wanted.length > MAX_SEARCH_KEYS ? ["<"] : wanted)}))`;
+  const tag = scopeTag(scope);
+  const wanted = keys(table, areas, `${tag}<`, `${tag}=`);
+  const list = sql.join(wanted.length > MAX_SEARCH_KEYS ? [`${tag}<`] : wanted);
+  return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE key IN (${list}))`;
 }

@@ -54,7 +54,8 @@ export function draftClaim({ rules }: Core, agent: AgentRow, request: RequestOf<
   const seconds = Math.max(request.ttlSeconds ?? rules.defaultTtlSeconds, rules.minTtlSeconds);
   const ttl_ms = Math.min(seconds, MAX_TTL_SECONDS) * 1000;
   return {
-    id: crypto.randomUUID(),
+    // Ordered by time, so that new rows share index pages.
+    id: Bun.randomUUIDv7(),
     workspace_id: agent.workspace_id,
     repo: agent.repo,
     agent_id: agent.id,

@@ -3,6 +3,7 @@ import { Argument, type Command, Option } from "commander";
 import { packageRoot } from "../base/bundles";
 import { textArgument } from "../base/cli/arguments";
 import type { Register } from "../base/cli/cli";
+import { usage } from "../base/cli/exit";
 import { note, table, timeText, writeText } from "../base/cli/output";
 import { toFault } from "../base/errors";
 import type { Board } from "./board-wire";
@@ -11,7 +12,9 @@ import type { ClientKind } from "./hooks/install";
 
 const CHAT_LINES = 10;
 
-async function runLoneHub(): Promise<void> {
+async function runLoneHub(_: unknown, { args }: Command): Promise<void> {
+  // As the default command, this also gets a mistyped name of another.
+  if (args[0]) throw usage(`There is no command "${args[0]}". \`shepherd hub --help\` lists them.`);
   const { startLoneHub }: typeof import("./standalone") = await import(`${packageRoot}/src/hub/standalone.ts`);
   // Exit 1 whatever the cause: the other codes speak of a server's answer.
   const hub = await startLoneHub(process.env).catch((cause: unknown) =>
@@ -97,7 +100,11 @@ export const registerHub: Register = (program, cli) => {
     )
     .addOption(new Option("--workspace <slug>", "for the subcommands (default: the token's own, or the hub's default)"))
     .helpCommand(false);
-  hub.command("serve", { isDefault: true }).description("Run the hub alone; the default").action(runLoneHub);
+  hub
+    .command("serve", { isDefault: true })
+    .description("Run the hub alone; the default")
+    .allowExcessArguments()
+    .action(runLoneHub);
 
   hub
     .command("board")

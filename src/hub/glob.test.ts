@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { areasOverlap, MAX_ALTERNATIVES, parseGlobs, parsePath } from "./glob";
+import { areasOverlap, globsMatch, MAX_ALTERNATIVES, parseGlobs, parsePath } from "./glob";
 
 const overlap = (a: string | string[], b: string | string[]) =>
   areasOverlap(parseGlobs([a].flat()), parseGlobs([b].flat()));
@@ -44,6 +44,13 @@ test("a changed file's name is never read as a glob", () => {
   expect(areasOverlap(parseGlobs(["app/[id]/*"]), parsePath("app/[id]/page.tsx"))).toBe(true);
   expect(areasOverlap(parseGlobs(["**/*.md"]), parsePath("Makefile"))).toBe(false);
 });
+
+test.each(["Src/", "src", "lib/../src/*", "lib/a.ts,src/a.ts", "./src/A.ts", "{lib,src}/**"])(
+  "%p takes in src/a.ts",
+  (glob) => {
+    expect([globsMatch(["docs/", glob], "src/a.ts"), globsMatch([glob], "docs/a.ts")]).toEqual([true, false]);
+  },
+);
 
 test("many stars and braces stay bounded", () => {
   expect(overlap(`${"**/a*/".repeat(80)}x.ts`, `${"*a/**/".repeat(80)}y.ts`)).toBe(false);

@@ -193,3 +193,11 @@ export function areasOverlap(a: Area, b: Area): boolean {
   const counts = (pattern: Pattern): boolean => !exclusions.some((exclusion) => covers(exclusion, pattern));
   return a.include.some((one) => b.include.some((other) => patternsMeet(one, other) && counts(one) && counts(other)));
 }
+
+/** Whether `globs` take in one file. Most start with plain folders that rule it out without being parsed. */
+export function globsMatch(globs: string[], path: string): boolean {
+  const folded = fold(path);
+  const mayMatch = (glob: string): boolean =>
+    /\.\.|,/.test(glob) || folded.startsWith(fold(/^([\w-]+\/)*/.exec(glob)?.[0] ?? ""));
+  return globs.some(mayMatch) && areasOverlap(parseGlobs(globs), parsePath(path));
+}

@@ -1,8 +1,14 @@
 import type { Core } from "./core";
 
-/** Drops what can no longer be shown. The chat, ended claims and undelivered mail are kept. */
+const HISTORY_MS = 30 * 24 * 3600_000;
+
+/** Drops what can no longer be shown. The chat and undelivered mail are kept. */
 export async function prune({ db, clock, rules }: Core): Promise<void> {
   const now = clock.now();
+  await db
+    .deleteFrom("hub_claims")
+    .where("expires_at", "<", now - HISTORY_MS)
+    .execute();
   await db
     .deleteFrom("hub_claim_areas")
     .where(({ exists, selectFrom }) =>

@@ -50,6 +50,7 @@ async function openDatabase(config: z.infer<typeof Config>, env: Env): Promise<H
   }
 }
 
+/** @public The CLI loads this by a computed path. */
 export async function startLoneHub(env: Env): Promise<{ url: string; stop(): Promise<void> }> {
   const given = Object.entries(env).map(([name, value]) => [name, value?.trim() || undefined]);
   const config = validate(Config, Object.fromEntries(given), "The hub's environment");

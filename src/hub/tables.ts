@@ -68,8 +68,6 @@ export interface MemberRow {
 }
 
 interface AreaRow {
-  workspace_id: string;
-  repo: string;
   key: string;
   owner_id: string;
 }
@@ -112,8 +110,7 @@ const owned = (table: string): string => `TEXT NOT NULL REFERENCES ${table} (id)
 const WORKSPACE = `workspace_id ${owned("hub_workspaces")}`;
 
 const areas = (table: string, owner: string): string => `
-  CREATE TABLE ${table} (workspace_id TEXT NOT NULL, repo TEXT NOT NULL, key TEXT NOT NULL, owner_id ${owned(owner)},
-    PRIMARY KEY (workspace_id, repo, key, owner_id));
+  CREATE TABLE ${table} (key TEXT NOT NULL, owner_id ${owned(owner)}, PRIMARY KEY (key, owner_id));
   CREATE INDEX ${table}_owner ON ${table} (owner_id)`;
 
 const FIRST_SCHEMA = `
@@ -145,6 +142,7 @@ const FIRST_SCHEMA = `
   CREATE TABLE hub_messages (${WORKSPACE}, id BIGINT NOT NULL, repo TEXT NOT NULL, sender TEXT NOT NULL,
     audience TEXT NOT NULL, from_name TEXT NOT NULL, from_human TEXT NOT NULL, target_name TEXT, body TEXT NOT NULL,
     dedupe_key TEXT UNIQUE, created_at BIGINT NOT NULL, PRIMARY KEY (workspace_id, id));
+  CREATE INDEX hub_messages_recent ON hub_messages (workspace_id, repo, created_at);
   CREATE TABLE hub_mail (agent_id ${owned("hub_agents")}, workspace_id TEXT NOT NULL, message_id BIGINT NOT NULL,
     PRIMARY KEY (agent_id, message_id));
   CREATE INDEX hub_mail_message ON hub_mail (workspace_id, message_id)`;

@@ -63,6 +63,26 @@ test("two agents claim, warn, talk and release", async () => {
   expect((await hub.board()).agents.find((agent) => agent.name === "alex-example-1").presence).toBe("offline");
 });
 
+test("a server that restarts keeps its name, claims and mail, and a hook renews between beats", async () => {
+  await using bench = workbench();
+  const hub = await bench.hub();
+  const repo = bench.repo("one");
+  const start = () => bench.agent(repo, { HUB_URL: hub.url, HUMAN: "alex", HEARTBEAT_INTERVAL_SECONDS: "3600" });
+  const first = await start();
+  await first.call("work", claim("a"));
+  await first.kill("SIGTERM");
+  const { sessionId } = await hub.join("alex");
+  await hub.api.announce({ sessionId, body: "while away", target: "alex-1" });
+  expect(await (await start()).call("sync")).toMatch(
+    /You are alex-1[^]*YOUR ACTIVE CLAIMS\n- .*Rework login[^]*while away/,
+  );
+  const expiry = async () => (await hub.api.sync({ sessionId })).landscape.activeClaims[0].expiresAt;
+  const before = await expiry();
+  await bench.hook(reading(repo));
+  await until("the claim is renewed", async () => (await expiry()) > before);
+  expect(await (await start()).call("sync")).toContain("You are alex-3");
+});
+
 test("changes are labelled by where they really are", async () => {
   await using bench = workbench();
   const hub = await bench.hub();
@@ -166,6 +186,11 @@ test("an outage at the start ends by itself, and the hook's activity renews clai
   const before = await expiry();
   await bench.hook(reading(repo));
   await until("the claim is renewed", async () => (await expiry()) > before);
+  const renewed = Date.now() + 3600_000;
+  await until(
+    "an edit renews it too",
+    async () => (writeFiles(repo, { a: "" }), Date.parse(await expiry()) > renewed + 300),
+  );
   await hub.stop();
   await bench.hub({ HUB_PORT: new URL(first.url).port, HUB_DB: join(bench.dir, "empty.db") });
   expect(await a.call("sync")).toContain("You are alex-1");

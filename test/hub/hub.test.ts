@@ -5,6 +5,7 @@ import { createHub, hubMigrations } from "../../src/hub/hub";
 import { openPostgres } from "../../src/hub/postgres";
 import { fakeClock } from "../support/clock";
 import { hasPostgres, startPostgres } from "../support/postgres";
+import { until } from "../support/until";
 
 let postgres;
 beforeAll(async () => {
@@ -217,6 +218,26 @@ describe.each(hasPostgres ? ["SQLite", "PostgreSQL"] : ["SQLite"])("on %s", (kin
     expect(
       (await report(a, ...["aaaa", "bbbb", "cccc", "dddd"].map((sha) => ({ ...commit, sha, paths })))).status,
     ).toBe(200);
+  });
+
+  test("pruning drops old claims and changes, and keeps undelivered mail", async () => {
+    const { join, clock, hub } = await open();
+    const a = await join();
+    await a.work("a");
+    const entries = [{ kind: "committed", sha: "abc123", message: "Add", paths: ["a"] }];
+    const changeReport = { branch: "b", baseBranch: "m", head: "h", entries };
+    await a.send("heartbeat", { changeReport });
+    await hub.say({ body: "kept" });
+    const later = clock.now() + 31 * 24 * 60 * MINUTE;
+    clock.now = () => later;
+    clock.advance(60 * MINUTE);
+    await until("the claim is gone", async () => (await hub.board()).tasks.length === 0);
+    expect(bodies(await a.mail())).toEqual(["kept"]);
+    const b = await join();
+    await until("its commit is shown again", async () => {
+      await a.send("heartbeat", { changeReport });
+      return (await b.work("a")).landscape.changeRecords.length === 1;
+    });
   });
 
   test("repositories of one name are apart only when owner and history both differ", async () => {

@@ -1,6 +1,6 @@
 // The real `claude` and `codex`, outside the herd, set up as the manual says.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../src/base/subprocess";
 import { startTerminal } from "../../src/terminal/client";
@@ -55,6 +55,21 @@ test("two claude sessions and a codex see each other's claims, and the hook brin
     ["claude", "codex"].every((kind) => existsSync(join(bench.home, `.shepherd/hooks/${kind}.json`))),
   );
   await Promise.all(firstRuns.map((terminal) => terminal.close()));
+
+  // Codex keeps the herd's variables from its MCP servers, and the session must still not join a second time.
+  const inHerd = await open(
+    "herd",
+    "env",
+    "SHEPHERD_SESSION_ID=s1",
+    ...codex,
+    "--",
+    `TOOL: exec "text('tools: ' + ALL_TOOLS.filter((tool) => /shepherd/.test(tool.name)).length)"`,
+  );
+  await until("it has listed its tools", () =>
+    model.requests.some(({ body }) => /tools: \d/.test(JSON.stringify(body))),
+  );
+  expect(JSON.stringify(model.requests)).toContain("tools: 0");
+  await inHerd.close();
 
   const names = ["ann", "ben", "cy"];
   const claimOf = (name: string) =>
@@ -126,6 +141,9 @@ test("two claude sessions and a codex see each other's claims, and the hook brin
     });
   }
   await bench.staged(3);
+  // Codex names its conversation, which tells apart those that share one process.
+  const labels = globSync(join(bench.home, ".shepherd/inbox/*.json")).map((path) => readFileSync(path, "utf8"));
+  expect(labels.some((label) => JSON.parse(label).thread)).toBe(true);
   model.release("announced");
   const words = (await requestsAt("heard")).map((request) => request.match(/A word for \w+/g));
   expect(words).toEqual(names.map((name) => [`A word for ${name}`]));

@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { fenceUntrusted } from "../../base/text";
-import { areasOverlap, parseGlobs, parsePath } from "../glob";
+import { globsMatch } from "../glob";
 import { isRunning } from "./ancestry";
 import { type Asker, type BoxLabel, findBoxes, type KnownClaim, takeWaiting } from "./inbox";
 import { attempt, readJson } from "./local-files";
@@ -38,11 +38,10 @@ function warnings(box: string, label: BoxLabel, files: string[]): Briefing | und
     const root = rootWithin(label.root, dirname(file));
     if (!root) return [];
     const path = relative(root, file);
-    const area = parsePath(path);
+
     return claims
       .filter(
-        ({ expiresAt, pathGlobs }) =>
-          !(expiresAt && Date.parse(expiresAt) < Date.now()) && areasOverlap(parseGlobs(pathGlobs), area),
+        ({ expiresAt, pathGlobs }) => !(expiresAt && Date.parse(expiresAt) < Date.now()) && globsMatch(pathGlobs, path),
       )
       .map((claim) => ({
         mark: `${claim.workItemId} ${path}\n`,

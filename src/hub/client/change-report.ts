@@ -70,6 +70,12 @@ export async function collectReport(root: string, env: Env, maxBytes: number): P
   return { branch, baseBranch: base?.slice(0, 512) ?? "(unknown)", head, ...trim(entries, maxBytes) };
 }
 
+/** When one of the report's uncommitted files was last written. A time in the future says nothing. */
+export function lastEditedAt(root: string, report: ChangeReport | undefined): number {
+  const paths = report?.entries.find((entry) => entry.kind === "uncommitted")?.paths ?? [];
+  return Math.max(0, ...paths.map((path) => Bun.file(`${root}/${path}`).lastModified).filter((at) => at <= Date.now()));
+}
+
 /** `path` with the lines that the commit changed in it. */
 async function withRanges(root: string, sha: string, path: string): Promise<string> {
   const diff = await askGit(

@@ -40,7 +40,7 @@ export class Mailbox {
     private readonly inbox: string,
     private readonly labels: BoxLabel[],
     box: string,
-    private readonly events: { handed(): void; warn(message: string): void },
+    private readonly events: { handed(): void; active(): void; warn(message: string): void },
   ) {
     this.dir = join(inbox, box);
     this.prune(box);
@@ -167,7 +167,8 @@ export class Mailbox {
     }
     this.watcher ??= attempt(() =>
       watch(this.dir, { persistent: false }, (_, file) => {
-        if (file?.endsWith(".done")) this.noteHanded([file.slice(0, -".done".length)]);
+        if (file === "active") this.events.active();
+        else if (file?.endsWith(".done")) this.noteHanded([file.slice(0, -".done".length)]);
       }).on("error", () => (this.watcher = undefined)),
     );
   }

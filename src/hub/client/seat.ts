@@ -44,7 +44,9 @@ export function takeSeat(place: string[], agent: ProcessId): Seat {
     const path = join(dir, file);
     const usedAt = attempt(() => statSync(path).mtimeMs) ?? Date.now();
     if (Date.now() - usedAt > KEEP_SEAT_MS) attempt(() => rmSync(path));
-    if (owner !== prefix || file.endsWith(".tmp") || stamp(identify(Number.parseInt(holder, 10))) === holder) return [];
+    const pid = Number.parseInt(holder, 10);
+    if (owner !== prefix || file.endsWith(".tmp") || (pid !== process.pid && stamp(identify(pid)) === holder))
+      return [];
     const last = readJson<ProcessId>(path);
     const isSame = last?.pid === agent.pid && last.started === agent.started;
     return last && (isSame || !isRunning(last)) ? [{ path, key, isSame, usedAt }] : [];

@@ -2,7 +2,7 @@
 import { errorCode, errorMessage, toFault } from "../../base/errors";
 import type { ChangeReport, Landscape, ReplyOf } from "../wire";
 import { agentsAbove, identify } from "./ancestry";
-import { collectReport } from "./change-report";
+import { collectReport, lastEditedAt } from "./change-report";
 import type { ClientConfig } from "./config";
 import { detectIdentity } from "./identity";
 import type { KnownClaim } from "./inbox";
@@ -11,6 +11,8 @@ import { Mailbox } from "./mailbox";
 import type { RemoteHub } from "./remote";
 import { type Seat, takeSeat } from "./seat";
 
+/** A third of the shortest life that a claim has by default, which is less than a beat. */
+const RENEW_EVERY_MS = 10_000;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 /** A new agent hears this many of the recent broadcasts, not two days of them. */
@@ -39,6 +41,7 @@ export class Session {
   private readonly timer: ReturnType<typeof setInterval>;
   private acknowledging: Promise<void> = Promise.resolve();
   private lastActiveAt: number;
+  private renewedAt = 0;
   /** The join was refused, so only a tool call tries it again. */
   private isRefused = false;
 
@@ -51,10 +54,14 @@ export class Session {
       agents[0] ?? server,
     );
     const labels = agents.map((agent, distance) => ({ box: this.seat.box, agent, distance, server, cwd, root }));
-    this.mailbox = new Mailbox(inboxDir(), labels, this.seat.box, { handed: () => this.acknowledge(), warn });
+    this.mailbox = new Mailbox(inboxDir(), labels, this.seat.box, {
+      handed: () => this.acknowledge(),
+      active: () => this.renewSoon(),
+      warn,
+    });
     this.mailbox.showClaims([]);
     this.mailbox.repair();
-    this.lastActiveAt = this.mailbox.activeAt();
+    this.lastActiveAt = Date.now();
     this.timer = setInterval(() => this.beat().catch(() => undefined), config.heartbeatMs);
     void this.listen();
   }
@@ -142,22 +149,30 @@ export class Session {
     if (this.isRefused) return;
     this.seat.touch();
     this.mailbox.repair();
-    const activeAt = this.mailbox.activeAt();
-    const active = activeAt !== this.lastActiveAt;
+
     await this.call(async (joined) => {
       const { hub } = this.place;
       const { sessionId, push } = joined;
       const changeReport = await this.report(joined);
       if (this.stopped.signal.aborted) return;
+      // Edits count too, for an agent whose client runs no hook before its tools.
+      const activeAt = Math.max(this.mailbox.activeAt(), lastEditedAt(this.place.root, changeReport));
+      const active = activeAt > this.lastActiveAt;
       // A hub without push renews claims only on a tool's call.
       if (active && !push) this.learn(joined, (await hub.sync({ sessionId, changeReport })).landscape);
       else
         this.mailbox.receive(
           (await hub.heartbeat({ sessionId, changeReport, active, deliverAnnouncements: !push })).announcements,
         );
+      if (active) this.lastActiveAt = activeAt;
     });
-    this.lastActiveAt = activeAt;
     this.acknowledge();
+  }
+
+  private renewSoon(): void {
+    if (!this.joined?.push || Date.now() - this.renewedAt < RENEW_EVERY_MS) return;
+    this.renewedAt = Date.now();
+    this.place.hub.heartbeat({ sessionId: this.joined.sessionId, active: true }).catch(() => undefined);
   }
 
   /** Joins, and then keeps a poll open, through outages of any length. */

@@ -39,7 +39,7 @@ function enableHooks(text: string): string {
       ({ 0: match, index }) => text.slice(0, index + match.length) + added + text.slice(index + match.length),
     );
   const enabled = [
-    ...after(/^\s*\[\s*["']?features["']?\s*\].*/gm, `\nhooks = true${MARK}`),
+    ...after(/^\s*\[\s*["']?features["']?\s*\][^\n]*/gm, `\nhooks = true${MARK}`),
     append(text, `[features]${MARK}\nhooks = true${MARK}\n`),
     `features.hooks = true${MARK}\n${text}`,
     ...after(/^\s*features\s*=\s*\{/gm, Object.keys(features).length > 0 ? " hooks = true," : "hooks = true"),
@@ -84,10 +84,10 @@ function apartFromHook(config: Table): unknown {
   return [{ ...config, hooks: undefined }, others, settings];
 }
 
-const KEYS = String.raw`(?:[ \t]*[\w"'].*(?:\n|$))*`;
-const HANDLER = new RegExp(String.raw`^[ \t]*\[\[hooks\.\w+\.hooks\]\].*\n${KEYS}`, "gm");
+const KEYS = String.raw`(?:[ \t]*[\w"'][^\n]*(?:\n|$))*`;
+const HANDLER = new RegExp(String.raw`^[ \t]*\[\[hooks\.\w+\.hooks\]\][^\n]*\n${KEYS}`, "gm");
 const GROUP = new RegExp(
-  String.raw`(?:^\n)?^[ \t]*\[\[hooks\.\w+\]\].*\n${KEYS}(?:\s*\[\[hooks\.\w+\.hooks\]\].*\n${KEYS})*`,
+  String.raw`(?:^\n)?^[ \t]*\[\[hooks\.\w+\]\][^\n]*\n${KEYS}(?:\s*\[\[hooks\.\w+\.hooks\]\][^\n]*\n${KEYS})*`,
   "gm",
 );
 

@@ -99,6 +99,7 @@ export async function installHook(client: ClientKind): Promise<HookOutcome> {
   });
 }
 
+/** @public The CLI loads this by a computed path. */
 export function removeHook(client: ClientKind): Promise<HookOutcome> {
   return withInstallLock(() => {
     const path = settingsPath(client);
@@ -116,7 +117,10 @@ export function removeHook(client: ClientKind): Promise<HookOutcome> {
   });
 }
 
-/** With none named, all clients that have a settings folder. One file that cannot be edited does not stop the rest. */
+/**
+ * With none named, all clients that have a settings folder. One file that cannot be edited does not stop the rest.
+ * @public The CLI loads this by a computed path.
+ */
 export async function forClients(
   named: ClientKind[],
   action: typeof installHook,

@@ -21,7 +21,7 @@ test("Codex's config gains the hooks and loses nothing, and removal gives back i
     "at = 2027-01-01\n",
   ]);
   const tables = fc.shuffledSubarray([
-    "[features] # mine\napps = false\n",
+    "[features] # mine\r\napps = false\n",
     '[projects."/a b"]\ntrust_level = "trusted"\n',
     "\n# a comment\n",
     OWN_HOOK,
