@@ -19,6 +19,12 @@ const Entry = z.object({
   mergeMethod: z.enum(["merge", "squash", "rebase"]).optional(),
 });
 
+const Entries = z.record(
+  z.string().refine((host) => !/[/@]/.test(host) && URL.canParse(`https://${host}`)),
+  Entry,
+  { error: ({ code }) => (code === "invalid_key" ? "must be a host name, such as git.example.com" : undefined) },
+);
+
 export interface ForgeEntry extends z.infer<typeof Entry> {
   /** As remotes name it. */
   host: string;
@@ -34,7 +40,7 @@ export function forgesPath(env: Env): string {
 /** A missing file is empty. A broken one is an error, since going on could use the wrong forge or account. */
 export function readForges(path: string): ForgeEntry[] {
   try {
-    const entries = validate(z.record(z.string(), Entry), parseJson(readTextFile(path) ?? ""), "invalid content");
+    const entries = validate(Entries, parseJson(readTextFile(path) ?? ""), "invalid content");
     return Object.entries(entries).map(([host, entry]) => ({
       ...entry,
       host: canonicalHost(host),
@@ -57,7 +63,7 @@ function parseJson(text: string): unknown {
 export function findEntry(entries: ForgeEntry[], host: string): ForgeEntry | undefined {
   return (
     entries.find((entry) => entry.host === host) ??
-    entries.find((entry) => URL.canParse(entry.baseUrl) && new URL(entry.baseUrl).host === host) ??
+    entries.find((entry) => new URL(entry.baseUrl).host === host) ??
     entries.find((entry) => entry.host === host.replace(/:\d+$/, ""))
   );
 }

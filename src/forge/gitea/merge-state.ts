@@ -68,5 +68,10 @@ export function matchesGlob(pattern: string, text: string, { isBranch = false } 
       if (token.startsWith("[")) return token.replace("[!", "[^");
       return `(?:${token.slice(1, -1).split(",").map(translate).join("|")})`;
     });
-  return pattern === text || new RegExp(`^${translate(pattern)}$`, "s").test(text);
+  try {
+    return pattern === text || new RegExp(`^${translate(pattern)}$`, "s").test(text);
+  } catch {
+    // A backward range, such as [z-a], matches nothing.
+    return false;
+  }
 }

@@ -61,6 +61,22 @@ export function startGitHub(options: Options = {}) {
   const newQuota = () => ({ limit: 5000, remaining: 5000, resetAt: Math.ceil((now() + HOUR_MS) / 1000) * 1000 });
   const quota = { graphql: newQuota(), core: newQuota() };
   let [answeredDepth, lastArrival] = [0, 0];
+  let wave: Promise<void> | null = null;
+
+  /**
+   * Requests sent together are answered together, `latencyMs` after the last of them came. Were each answered on its
+   * own timer, a busy machine would turn parallel requests into sequential ones in the count.
+   */
+  async function delay() {
+    if (github.latencyMs === 0) return;
+    wave ??= (async () => {
+      const left = () => lastArrival + github.latencyMs - performance.now();
+      do await Bun.sleep(Math.max(1, left()));
+      while (left() > 0);
+      wave = null;
+    })();
+    await wave;
+  }
 
   function takeFault(seen: Seen) {
     for (const fault of faults) {
@@ -127,6 +143,7 @@ export function startGitHub(options: Options = {}) {
     };
     requests.push(seen);
     lastArrival = performance.now();
+    const due = delay();
 
     let answer: (fault?: Injected) => Promise<Response> | Response;
     if (kind === "graphql") answer = await graphql(request, seen);
@@ -143,9 +160,7 @@ export function startGitHub(options: Options = {}) {
     const response = fault?.status
       ? Response.json(fault.body ?? { message: "Injected fault" }, { status: fault.status, headers: fault.headers })
       : await answer(fault);
-    // Counted from the last arrival, so that requests sent together are answered together even on a busy machine.
-    const left = () => lastArrival + github.latencyMs - performance.now();
-    while (left() > 0) await Bun.sleep(left());
+    await due;
     answeredDepth = Math.max(answeredDepth, seen.depth);
     seen.status = response.status;
     return response;
