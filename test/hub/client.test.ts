@@ -345,3 +345,19 @@ test("the CLI manages a lone hub with no login", async () => {
   expect(await cli("bord")).toStartWith("2 ");
   expect((await cli("workspaces delete acme --yes")).deleted).toBe(true);
 });
+
+test("the board's stream pushes each change, and does not hold up a hub that stops", async () => {
+  await using bench = workbench();
+  const hub = await bench.hub();
+  const response = await fetch(`${hub.url}/workspace/events`, { headers: { authorization: `Bearer ${TEAM_TOKEN}` } });
+  let text = "";
+  const reading = (async () => {
+    for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) text += chunk;
+  })();
+  await until("the first snapshot comes", () => text.includes('"agents":[]'));
+  await hub.join("sam");
+  await until("the agent is shown", () => text.includes('"name":"sam-1"'));
+  await hub.stop();
+  await reading;
+  expect(text.match(/^event: board$/gm).length).toBe(2);
+});

@@ -13,6 +13,9 @@ import { type Seat, takeSeat } from "./seat";
 
 /** A third of the shortest life that a claim has by default, which is less than a beat. */
 const RENEW_EVERY_MS = 10_000;
+/** Each new claim wakes every agent's poll, so the more there are, the longer an agent then listens for mail alone. */
+const REST_PER_CLAIM_MS = 2;
+const MAX_REST_MS = 10_000;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 /** A new agent hears this many of the recent broadcasts, not two days of them. */
@@ -181,13 +184,16 @@ export class Session {
     const { signal } = this.stopped;
     const claims = new Map<string, KnownClaim>();
     let claimsTag = "";
+    let restMs = 0;
     let retryMs = FIRST_RETRY_MS;
     let lastProblem = "";
     while (!signal.aborted) {
       try {
         if (!this.isRefused && (await this.join()).push) {
+          const wanted = restMs > 0 ? { waitSeconds: restMs / 1000 } : { claimsTag };
+          restMs = 0;
           const reply = await this.call(({ sessionId }) =>
-            hub.poll({ sessionId, claimsTag, have: this.mailbox.have() }, signal),
+            hub.poll({ sessionId, ...wanted, have: this.mailbox.have() }, signal),
           );
           if (signal.aborted) return;
           this.mailbox.receive(reply.announcements);
@@ -195,6 +201,7 @@ export class Session {
             claimsTag = reply.claims.tag;
             for (const id of reply.claims.removed ?? [...claims.keys()]) claims.delete(id);
             for (const claim of reply.claims.added) claims.set(claim.workItemId, { ...claim, expiresAt: null });
+            restMs = Math.min(claims.size * REST_PER_CLAIM_MS, MAX_REST_MS);
             this.mailbox.showClaims([...claims.values()].filter((claim) => claim.agentName !== reply.agentName));
           }
           this.acknowledge();
