@@ -85,7 +85,8 @@ async function view(bridge: (socket: Socket) => SocketHandler) {
       };
       socket.send(keys);
     });
-  await ask("echo $((6*7))ready\r", "42ready");
+  // What the first keys print while tmux is still attaching does not always arrive.
+  await until("the shell answers", () => Promise.race([ask("echo $((6*7))ready\r", "42ready"), Bun.sleep(500)]));
   return { ask, [Symbol.dispose]: () => void server.stop(true) };
 }
 
