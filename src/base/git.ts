@@ -6,7 +6,7 @@ export interface GitOptions extends Omit<RunOptions, "cwd" | "env"> {
   env?: Env;
 }
 
-const GIT_ENV: Env = {
+export const GIT_ENV: Env = {
   // Set when Shepherd is itself run from a git hook; they would point every command at that repository.
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,

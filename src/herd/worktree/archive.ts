@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { z } from "zod";
 import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
 import { exclusively, findRegistration, isEmptyShell, moveToTrash, ownerId, ownership, unregister } from "./checkout";
+import { dropInnerSave, rebuildConfined, saveConfined } from "./confined-archive";
 import { currentBranch, workspaceExists } from "./create";
 import { removeTree, statOf, syncToDisk, temporaryDir } from "./disk";
+import { inside } from "./inside";
 import { hasLanded } from "./landed";
 import { findBaseTip, readRefs } from "./refs";
 import { defaultBranch } from "./repos";
@@ -12,11 +15,15 @@ import { rebuild } from "./restore";
 import { refuseOwnRepository, save } from "./save";
 import { isSealed, type Manifest, readManifest, savePath, sealPath } from "./saved";
 import { privateObjects } from "./snapshot-store";
-import type { Workspace } from "./workspace";
+import { isConfined, type Workspace } from "./workspace";
 
 /** Saves all that cannot be rebuilt, or throws. Stop the session's processes first. */
 export function saveWorkspace(workspace: Workspace): Promise<void> {
-  return exclusively(workspace, () => save(workspace));
+  return exclusively(workspace, () => saveAny(workspace));
+}
+
+function saveAny(workspace: Workspace): Promise<void> {
+  return isConfined(workspace) ? saveConfined(workspace) : save(workspace);
 }
 
 /** Deletes the folder and git's record of it, and keeps the branch. */
@@ -51,7 +58,7 @@ export function restoreWorkspace(workspace: Workspace): Promise<Workspace> {
     if (!isSealed(workspace)) {
       const live = [workspace, elsewhere].find((each) => workspaceExists(each) && ownership(each) !== "foreign");
       if (live) return { ...live, branch: (await currentBranch(live)) ?? live.branch };
-      await save(workspace);
+      await saveAny(workspace);
     }
     // Clears what an interrupted removal or restore left.
     for (const each of [workspace, elsewhere]) await remove(each);
@@ -64,11 +71,14 @@ export function restoreWorkspace(workspace: Workspace): Promise<Workspace> {
     }
     const target = statOf(workspace.path) || findRegistration(workspace) ? elsewhere : workspace;
     try {
-      const branch = await rebuild(target, readManifest(workspace) ?? (await branchAlone(workspace)));
+      const branch = isConfined(target)
+        ? await rebuildConfined(target)
+        : await rebuild(target, readManifest(workspace) ?? (await branchAlone(workspace)));
       await rm(sealPath(workspace));
       await syncToDisk(workspace.storeDir);
       await rm(savePath(workspace, "manifest.json"), { force: true });
       await removeTree(savePath(workspace));
+      if (isConfined(target)) await dropInnerSave(target);
       return { ...target, branch };
     } catch (error) {
       if (isSealed(target)) await remove(target);
@@ -78,7 +88,7 @@ export function restoreWorkspace(workspace: Workspace): Promise<Workspace> {
 }
 
 /** Stands in for the save of a worktree that was removed without one. */
-async function branchAlone({ repoPath, branch, baseCommit }: Workspace): Promise<Manifest> {
+export async function branchAlone({ repoPath, branch, baseCommit }: Workspace): Promise<Manifest> {
   const tip = (await readRefs(repoPath, [`refs/heads/${branch}`])).get(`refs/heads/${branch}`)?.commit ?? baseCommit;
   return { branch, tip, head: tip, detached: false, uncommitted: false, gitTar: null, files: null };
 }
@@ -87,25 +97,33 @@ async function branchAlone({ repoPath, branch, baseCommit }: Workspace): Promise
 export function holdsUnlandedWork(workspace: Workspace): Promise<boolean> {
   const { repoPath } = workspace;
   return exclusively(workspace, async () => {
-    const saved = readManifest(workspace);
-    if (!saved || saved.uncommitted || !isSealed(workspace)) return true;
-    await using scratch = await temporaryDir(workspace.storeDir);
-    const env = privateObjects(
-      repoPath,
-      scratch.path,
-      [savePath(workspace, "objects")].filter((dir) => existsSync(dir)),
-    );
+    if (!isSealed(workspace)) return true;
     const names = [workspace.baseBranch, await defaultBranch(repoPath)];
     const refs = await readRefs(
       repoPath,
       names.map((name) => `refs/heads/${name}`),
     );
     const tips = await Promise.all(names.map((name) => findBaseTip(repoPath, name, false)));
-    const bases = new Set([...tips, ...refs.values()].flatMap(({ commit }) => commit ?? []));
-    const unlanded = new Set([saved.tip, saved.head]);
-    for (const base of bases) {
-      for (const commit of unlanded) if (await hasLanded(repoPath, commit, base, env)) unlanded.delete(commit);
-    }
-    return unlanded.size > 0;
+    const bases = [...new Set([...tips, ...refs.values()].flatMap(({ commit }) => commit ?? []))];
+    if (!isConfined(workspace)) return lacksAny(workspace, bases, []);
+    return inside(workspace, { operation: "holdsUnlandedWork", args: [bases] }, z.boolean());
   }).catch(() => true);
+}
+
+/** Whether the saved work, or one of `others`, is in none of `bases`. */
+export async function lacksAny(workspace: Workspace, bases: string[], others: string[]): Promise<boolean> {
+  const { repoPath } = workspace;
+  const saved = readManifest(workspace);
+  if (!saved || saved.uncommitted) return true;
+  await using scratch = await temporaryDir(workspace.storeDir);
+  const env = privateObjects(
+    repoPath,
+    scratch.path,
+    [savePath(workspace, "objects")].filter((dir) => existsSync(dir)),
+  );
+  const unlanded = new Set([saved.tip, saved.head, ...others]);
+  for (const base of bases) {
+    for (const commit of unlanded) if (await hasLanded(repoPath, commit, base, env)) unlanded.delete(commit);
+  }
+  return unlanded.size > 0;
 }

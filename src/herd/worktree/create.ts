@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { Fault } from "../../base/errors";
 import { readTextFile } from "../../base/files";
 import { git, tryGit } from "../../base/git";
+import { markImported } from "./branch-import";
 import {
   CHECKOUT_TIMEOUT_MS,
   checkOut,
@@ -20,6 +21,7 @@ import {
 } from "./checkout";
 import { copyFromMainCheckout } from "./copy";
 import { statOf } from "./disk";
+import { makePrivateGit } from "./private-git";
 import {
   branchInTheWay,
   fetchBranch,
@@ -205,9 +207,15 @@ async function create(plan: WorkspacePlan, copy: string[]): Promise<void> {
     } else madeBranch = await makeLocalBranch(plan);
     await requireLfs(plan.repoPath, `refs/heads/${plan.branch}`);
     await register(plan, [plan.branch]);
-    const commit = await checkOut(plan);
-    await updateSubmodules(plan);
-    await copyFromMainCheckout(plan, copy);
+    // No agent has written here yet, and submodules and large files may need the user's credentials.
+    const fresh = { ...plan, confined: undefined };
+    const commit = await checkOut(fresh);
+    await updateSubmodules(fresh);
+    await copyFromMainCheckout(fresh, copy);
+    if (plan.confined) {
+      await makePrivateGit(fresh);
+      await markImported(plan, commit);
+    }
     await runCheckoutHook(plan, commit);
   } catch (cause) {
     await removeUnstarted(plan);
@@ -274,19 +282,27 @@ export function renameBranch(workspace: Workspace, name: string): Promise<string
       if (branch === from) return from;
       if (isTaken(refs, branch)) continue;
       await workspaceGit(workspace, ["branch", "-m", "--", from, branch]);
+      if (workspace.confined) {
+        await git(workspace.repoPath, ["branch", "-m", "--", from, branch]).catch(async (error) => {
+          await workspaceGit(workspace, ["branch", "-m", "--", branch, from]);
+          throw error;
+        });
+      }
       return branch;
     }
     throw noFreeName(name);
   });
 }
 
-/** Null on a detached HEAD, as during a rebase, and when the worktree is gone. */
+/** Null on a detached HEAD, as during a rebase, and when the worktree is gone. A confined agent cannot change it. */
 export async function currentBranch(workspace: Workspace): Promise<string | null> {
   const gitDir = gitDirOf(workspace.path);
   const branch = gitDir && /^ref: refs\/heads\/([^\n]+)/.exec(readTextFile(join(gitDir, "HEAD")) ?? "")?.[1];
   // A repository that keeps its refs in a reftable has this placeholder in the file.
   if (branch !== ".invalid") return branch || null;
-  return (await workspaceGit(workspace, ["branch", "--show-current"])) || null;
+  return (
+    (await git(workspace.repoPath, ["branch", "--show-current"], { env: { GIT_DIR: gitDir ?? undefined } })) || null
+  );
 }
 
 export function workspaceExists(workspace: Workspace): boolean {

@@ -1,10 +1,19 @@
 import { type DiffFilter, readChanges } from "./changes";
 import { currentBranch } from "./create";
 import { temporaryDir } from "./disk";
+import { inside, sharedRefs } from "./inside";
 import { joinNul, splitNul } from "./raw-path";
 import { findBaseTip } from "./refs";
-import type { Diff, DiffSize } from "./wire";
-import { copyIndex, requireGitDir, tryWorkspaceGit, UNOBTRUSIVE, type Workspace, workspaceBytes } from "./workspace";
+import { Diff, type DiffSize } from "./wire";
+import {
+  copyIndex,
+  isConfined,
+  requireGitDir,
+  tryWorkspaceGit,
+  UNOBTRUSIVE,
+  type Workspace,
+  workspaceBytes,
+} from "./workspace";
 
 export interface DiffOptions extends DiffFilter {
   /** Include uncommitted edits to tracked files. */
@@ -17,6 +26,15 @@ export interface DiffOptions extends DiffFilter {
 /** What the session has changed since it forked from its base. */
 export async function worktreeDiff(workspace: Workspace, options: DiffOptions): Promise<Diff> {
   requireGitDir(workspace);
+  if (isConfined(workspace)) {
+    const fetchFailed =
+      options.fetch && (await findBaseTip(workspace.repoPath, workspace.baseBranch, true)).fetchFailed;
+    const refs = await sharedRefs(workspace);
+    return {
+      ...(await inside(workspace, { operation: "worktreeDiff", args: [{ ...options, fetch: false }], refs }, Diff)),
+      fetchFailed,
+    };
+  }
   await using scratch = await temporaryDir(workspace.storeDir);
   const [forking, indexing] = [
     findFork(workspace, options.fetch),

@@ -21,7 +21,11 @@ import {
 } from "./workspace";
 
 /** Makes the worktree anew at a free path, and returns the branch that it is on. */
-export async function rebuild(workspace: Workspace, saved: Manifest): Promise<string> {
+export async function rebuild(
+  workspace: Workspace,
+  saved: Manifest,
+  registerAt = (commit: string): Promise<void> => register(workspace, ["--detach", commit]),
+): Promise<string> {
   const { repoPath, path } = workspace;
   const start = saved.files?.commit ?? saved.head;
   await importObjects(workspace);
@@ -45,7 +49,7 @@ export async function rebuild(workspace: Workspace, saved: Manifest): Promise<st
     );
   }
   await requireLfs(repoPath, start);
-  await register(workspace, ["--detach", start]);
+  await registerAt(start);
   await checkOut(workspace, saved.files ? ["-c", "core.sparseCheckout=false"] : []);
   const gitDir = requireGitDir(workspace);
   const branch = await repoChanges.run(repoPath, async () => {
@@ -98,7 +102,10 @@ async function importObjects(workspace: Workspace): Promise<void> {
 }
 
 /** The saved branch if it is free and where it was, or gone. One that has moved on is never moved back. */
-async function claimBranch(repoPath: string, { branch, tip }: Manifest): Promise<string> {
+export async function claimBranch(
+  repoPath: string,
+  { branch, tip }: Pick<Manifest, "branch" | "tip">,
+): Promise<string> {
   const refs = await readRefs(repoPath, ["refs/heads"]);
   for (let attempt = 0; ; attempt++) {
     const stem = branch.startsWith(`${branchInTheWay(refs.keys(), branch)?.slice("refs/heads/".length)}/`)

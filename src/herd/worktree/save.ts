@@ -29,11 +29,7 @@ export async function save(workspace: Workspace): Promise<void> {
   const hasFiles = !foreign && statOf(path) !== undefined;
   if (!existsSync(join(commonDirOf(repoPath), "objects"))) {
     if (!hasFiles) return;
-    throw new Fault(
-      409,
-      "repo_missing",
-      `The repository ${repoPath} is gone, so the work in ${path} cannot be saved. Put the repository back, or move that folder away.`,
-    );
+    throw repoMissing(workspace);
   }
   if (hasFiles) refuseOwnRepository(workspace);
   const registered = foreign ? undefined : findRegistration(workspace);
@@ -67,6 +63,11 @@ export async function save(workspace: Workspace): Promise<void> {
     for (const name of namesIn(savePath(workspace)))
       if (!wanted.includes(name)) await removeTree(savePath(workspace, name));
   }
+}
+
+export function repoMissing({ repoPath, path }: Workspace): Fault {
+  const message = `The repository ${repoPath} is gone, so the work in ${path} cannot be saved. Put the repository back, or move that folder away.`;
+  return new Fault(409, "repo_missing", message);
 }
 
 export function refuseOwnRepository({ path, repoPath }: Workspace): void {

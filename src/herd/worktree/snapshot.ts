@@ -1,8 +1,11 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { z } from "zod";
 import { toFault } from "../../base/errors";
 import { type DiffFilter, readChanges } from "./changes";
+import { tryImport } from "./branch-import";
 import { namesIn, removeTree, statOf } from "./disk";
+import { inside } from "./inside";
 import { fromRaw } from "./raw-path";
 import { returnToSnapshot } from "./snapshot-restore";
 import {
@@ -15,22 +18,32 @@ import {
   storeEnv,
 } from "./snapshot-store";
 import { takeSnapshot } from "./snapshot-take";
-import type { Diff } from "./wire";
-import { gitDirOf, tryWorkspaceGit, type Workspace } from "./workspace";
+import { Diff } from "./wire";
+import { gitDirOf, isConfined, tryWorkspaceGit, type Workspace } from "./workspace";
 
-export interface Snapshot {
-  commit: string;
-  tree: string;
-  head: string;
+const ObjectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+const Snapshot = z.object({
+  commit: ObjectId,
+  tree: ObjectId,
+  head: ObjectId,
   /** Too large, unreadable, or a repository of its own. The snapshot has these as HEAD has them. */
-  skipped: string[];
-}
+  skipped: z.array(z.string()),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
 
 /**
  * Records every file that git does not ignore, and changes nothing in the worktree or the repository. A file that
- * git calls changed or new is kept byte for byte; any other, as git would check it out.
+ * git calls changed or new is kept byte for byte; any other, as git would check it out. A confined session's new
+ * commits are imported at the same time.
  */
 export async function snapshotWorktree(workspace: Workspace): Promise<Snapshot> {
+  if (isConfined(workspace)) {
+    await tryImport(workspace);
+    return storeAccess.run(workspace.storeDir, () =>
+      inside(workspace, { operation: "snapshotWorktree", args: [] }, Snapshot),
+    );
+  }
   const { commit, tree, head, skipped } = await storeAccess
     .run(workspace.storeDir, () => takeSnapshot(workspace))
     .catch((error) => Promise.reject(toFault(error)));
@@ -40,6 +53,7 @@ export async function snapshotWorktree(workspace: Workspace): Promise<Snapshot> 
 /** Either side may also be a commit of the repository. */
 export function diffSnapshots(workspace: Workspace, from: string, to: string, filter: DiffFilter = {}): Promise<Diff> {
   return storeAccess.run(workspace.storeDir, async () => {
+    if (isConfined(workspace)) return inside(workspace, { operation: "diffSnapshots", args: [from, to, filter] }, Diff);
     const [place, env] = [withoutFiles(workspace), storeEnv(workspace)];
     for (const commit of [from, to]) {
       const found =
@@ -53,11 +67,16 @@ export function diffSnapshots(workspace: Workspace, from: string, to: string, fi
 
 /** Makes the files as they were. Ignored files, the index and the branch stay as they are. */
 export function restoreSnapshot(workspace: Workspace, commit: string): Promise<void> {
-  return storeAccess.run(workspace.storeDir, () => returnToSnapshot(workspace, commit));
+  return storeAccess.run(workspace.storeDir, () =>
+    isConfined(workspace)
+      ? inside(workspace, { operation: "restoreSnapshot", args: [commit] }, z.void())
+      : returnToSnapshot(workspace, commit),
+  );
 }
 
 export function pruneSnapshots(workspace: Workspace, keep: string[]): Promise<void> {
   return storeAccess.run(workspace.storeDir, async () => {
+    if (isConfined(workspace)) return inside(workspace, { operation: "pruneSnapshots", args: [keep] }, z.void());
     if (keep.length === 0) return removeTree(snapshotDir(workspace));
     const place = withoutFiles(workspace);
     const revisions = new Set<string>();
@@ -73,6 +92,7 @@ export function pruneSnapshots(workspace: Workspace, keep: string[]): Promise<vo
 }
 
 export async function snapshotStoreBytes(workspace: Workspace): Promise<number> {
+  if (isConfined(workspace)) return inside(workspace, { operation: "snapshotStoreBytes", args: [] }, z.number());
   const dir = snapshotDir(workspace);
   const names = statOf(dir) ? await readdir(dir, { recursive: true }) : [];
   return names.map((name) => statOf(join(dir, name))).reduce((sum, stat) => sum + (stat?.isFile() ? stat.size : 0), 0);

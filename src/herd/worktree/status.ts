@@ -1,7 +1,9 @@
 import { currentBranch } from "./create";
+import { tryImport } from "./branch-import";
+import { inside, sharedRefs } from "./inside";
 import { findBaseTip, readRefs, readRemotes, remoteFor } from "./refs";
-import type { WorktreeStatus } from "./wire";
-import { requireGitDir, tryWorkspaceGit, type Workspace, workspaceGit } from "./workspace";
+import { WorktreeStatus } from "./wire";
+import { isConfined, requireGitDir, tryWorkspaceGit, type Workspace, workspaceGit } from "./workspace";
 
 const UNPUSHED_LISTED = 50;
 
@@ -14,16 +16,27 @@ export const FULL_STATUS = [
   "--ignore-submodules=none",
 ];
 
-/** Fetches the base first. */
-export async function worktreeStatus(workspace: Workspace): Promise<WorktreeStatus> {
+/** Fetches the base first, unless told not to. */
+export async function worktreeStatus(workspace: Workspace, fetch = true): Promise<WorktreeStatus> {
   requireGitDir(workspace);
+  if (isConfined(workspace)) {
+    const [{ fetchFailed }] = await Promise.all([
+      findBaseTip(workspace.repoPath, workspace.baseBranch, fetch),
+      tryImport(workspace),
+    ]);
+    const refs = await sharedRefs(workspace);
+    return {
+      ...(await inside(workspace, { operation: "worktreeStatus", args: [false], refs }, WorktreeStatus)),
+      fetchFailed,
+    };
+  }
   const ask = async (...args: string[]): Promise<string | null> => {
     const { code, stdout } = await tryWorkspaceGit(workspace, args);
     return code === 0 ? stdout.trim() : null;
   };
   const head = await currentBranch(workspace);
   const [base, pushed, headSha, changes] = await Promise.all([
-    findBaseTip(workspace.repoPath, workspace.baseBranch, true),
+    findBaseTip(workspace.repoPath, workspace.baseBranch, fetch),
     head === null ? null : findPushed(workspace.repoPath, head),
     ask("rev-parse", "-q", "--verify", "HEAD"),
     workspaceGit(workspace, FULL_STATUS),

@@ -3,8 +3,10 @@ import { copyFile, utimes } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { Fault } from "../../base/errors";
 import { readTextFile } from "../../base/files";
-import { type GitOptions, gitFailure, tryGit } from "../../base/git";
-import type { RunResult } from "../../base/subprocess";
+import { GIT_ENV, type GitOptions, gitFailure, tryGit } from "../../base/git";
+import { type RunResult, run } from "../../base/subprocess";
+import type { Mount } from "../../sandbox/bwrap";
+import type { Program } from "../../sandbox/sandbox";
 import { statOf } from "./disk";
 
 export interface Workspace {
@@ -15,6 +17,16 @@ export interface Workspace {
   baseCommit: string;
   /** A private folder of the session under Shepherd's state. */
   storeDir: string;
+  /** Set when the agent runs in a sandbox, and nothing that it can write may be trusted. See enclosure.ts. */
+  confined?: Confinement;
+}
+
+/** The start of a command line that runs a program in the worktree's sandbox, and its environment. */
+export type Confinement = (workspace: Workspace, extra?: Mount[]) => Program;
+export type Confined = Workspace & { confined: Confinement };
+
+export function isConfined(workspace: Workspace): workspace is Confined {
+  return workspace.confined !== undefined;
 }
 
 /** For a git that works on a copy of the index: it must leave nothing in the repository and wake no hook. */
@@ -22,11 +34,14 @@ export const UNOBTRUSIVE = ["core.splitIndex=false", "core.fsmonitor=false", "co
   (setting) => ["-c", setting],
 );
 
-/** The one way to run git on a worktree. */
+/** The one way to run git on a worktree. For a confined one, it sees the private git directory and no store. */
 export function tryWorkspaceGit(workspace: Workspace, args: string[], options: GitOptions = {}): Promise<RunResult> {
   // Named outright: a worktree that lost its `.git` file would otherwise pass for a part of a repository above it.
   const location = { GIT_DIR: join(workspace.path, ".git"), GIT_WORK_TREE: workspace.path };
-  return tryGit(workspace.path, args, { ...options, env: { ...location, ...options.env } });
+  const env = { ...location, ...options.env };
+  if (!isConfined(workspace)) return tryGit(workspace.path, args, { ...options, env });
+  const sandbox = workspace.confined(workspace);
+  return run([...sandbox.argv, "git", ...args], { ...options, cwd: "/", env: { ...sandbox.env, ...GIT_ENV, ...env } });
 }
 
 export async function workspaceBytes(workspace: Workspace, args: string[], options?: GitOptions): Promise<Uint8Array> {
@@ -74,7 +89,10 @@ export function requireGitDir(workspace: Workspace): string {
 
 /** Copies the index, for a git that has to change it. */
 export async function copyIndex(workspace: Workspace, dir: string): Promise<string> {
-  const [index, copy] = [join(requireGitDir(workspace), "index"), join(dir, "index")];
+  return copyIndexFile(join(requireGitDir(workspace), "index"), join(dir, "index"));
+}
+
+export async function copyIndexFile(index: string, copy: string): Promise<string> {
   const stat = statOf(index);
   if (!stat) return copy;
   await copyFile(index, copy);

@@ -1,0 +1,81 @@
+// What a sandbox gets of the user's account: some variables, and the programs that they have installed.
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { packageRoot } from "../base/bundles";
+import { isWithin } from "../base/files";
+import { isSystemPath, type Mount } from "./bwrap";
+
+type Env = Record<string, string>;
+
+/** Each names a file or folder, which is then mounted. */
+const PATH_VARIABLE = /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|JAVA_HOME|GOROOT)$/;
+const PLAIN_VARIABLE =
+  /^(PATH|TERM|COLORTERM|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|SHELL|NO_COLOR|(no_proxy|NO_PROXY))$/;
+const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
+
+/** Version managers look below HOME, which is another folder inside, unless their variable is set. */
+const VERSION_MANAGERS = {
+  RUSTUP_HOME: ".rustup",
+  NVM_DIR: ".nvm",
+  VOLTA_HOME: ".volta",
+  PYENV_ROOT: ".pyenv",
+  RBENV_ROOT: ".rbenv",
+  SDKMAN_DIR: ".sdkman",
+  ASDF_DATA_DIR: ".asdf",
+  MISE_DATA_DIR: ".local/share/mise",
+};
+/** Not `share` or `etc`, where other programs keep their logins. */
+const BESIDE_BIN = ["lib", "lib64", "libexec", "include"];
+/** Not the whole package: a checkout of it may hold an `.env`. */
+const PACKAGE_PARTS = ["bin", "lib", "src", "skills", "package.json", "tsconfig.json"];
+/** The kernel follows no more links than this. */
+const MAX_LINKS = 40;
+
+/** The variables of `env` that hold no secret, with the folders of programs that they refer to. */
+export function userTools(env: Env): { env: Env; mounts: Mount[] } {
+  const home = env.HOME ?? "/";
+  const entries = Object.entries(env);
+  const managers = Object.entries(VERSION_MANAGERS)
+    .map(([name, folder]): [string, string] => [name, env[name] ?? join(home, folder)])
+    .filter(([, folder]) => existsSync(folder));
+  const named = [...entries.filter(([name]) => PATH_VARIABLE.test(name)), ...managers];
+  const plain = entries.filter(
+    ([name, value]) => PLAIN_VARIABLE.test(name) || (PROXY_VARIABLE.test(name) && !value.includes("@")),
+  );
+  const folders = (env.PATH ?? "")
+    .split(":")
+    .flatMap((bin) => [bin, ...(basename(bin) === "bin" ? BESIDE_BIN.map((name) => join(bin, "..", name)) : [])]);
+  const paths = [...folders, ...named.map(([, path]) => path)].filter((path) => path.startsWith("/"));
+  return {
+    env: Object.fromEntries([...plain, ...named]),
+    mounts: readOnly(paths.map((path) => resolve(path)).filter((path) => !isWithin(path, home))),
+  };
+}
+
+/** Each path that exists, and what it leads to. */
+export function readOnly(paths: string[]): Mount[] {
+  return paths
+    .filter((path) => existsSync(path))
+    .flatMap((path) => [...new Set([path, realpathSync(path)])])
+    .filter((path) => !isSystemPath(path) || path.startsWith("/usr/"))
+    .map((path) => ({ path }));
+}
+
+/** A program, each link on the way to it, and the package that it is a part of. */
+export function programMounts(program: string): Mount[] {
+  if (!program.startsWith("/") || !existsSync(program)) return [];
+  const hops = [program];
+  for (let path = program; hops.length < MAX_LINKS && lstatSync(path).isSymbolicLink(); hops.push(path)) {
+    path = resolve(realpathSync(dirname(path)), readlinkSync(path));
+  }
+  // A scope holds the packages of each platform too.
+  const inPackage = /^.*\/node_modules\/[^/]+(?=\/)/.exec(realpathSync(program));
+  return readOnly([...hops, ...(inPackage ?? [])]);
+}
+
+/** What the `shepherd` command and the hooks need. They bundle themselves anew inside, into the sandbox's own cache. */
+export function packageMounts(): Mount[] {
+  const hoisted = /^.*\/node_modules(?=\/)/.exec(packageRoot) ?? [];
+  const parts = [...PACKAGE_PARTS, "node_modules"].map((name) => join(packageRoot, name));
+  return readOnly([...hoisted, ...parts, process.execPath]);
+}
