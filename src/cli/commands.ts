@@ -1,4 +1,5 @@
 import type { Register } from "../base/cli/cli";
+import { herdCommands } from "../herd/commands/register";
 import { registerHub } from "../hub/commands";
 import { registerAccess } from "./access";
 import { registerCompletion } from "./completion";
@@ -6,4 +7,11 @@ import { registerServe } from "./serve";
 import { registerSettings } from "./settings";
 
 /** Every feature's commands, in the order of `--help`. Each starts its own section with `program.commandsGroup`. */
-export const commands: Register[] = [registerServe, registerHub, registerSettings, registerAccess, registerCompletion];
+export const commands: Register[] = [
+  registerServe,
+  ...herdCommands,
+  registerSettings,
+  registerHub,
+  registerAccess,
+  registerCompletion,
+];

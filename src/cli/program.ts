@@ -16,5 +16,6 @@ export function createProgram(): { program: Command; cli: Cli } {
     .exitOverride();
   const cli = new Cli(program);
   for (const register of commands) register(program, cli);
+  program.commandsGroup("Shell:").helpCommand("help [command]", "Show a command's help");
   return { program, cli };
 }

@@ -36,13 +36,13 @@ export class Connection<Api> {
   }
 
   /** Resolves once the socket is open. `prepare` adds listeners before the first frame can arrive. */
-  async openSocket(path: string, prepare: (socket: WebSocket) => void): Promise<WebSocket> {
+  async openSocket(path: string, prepare?: (socket: WebSocket) => void): Promise<WebSocket> {
     await this.checkOwner();
     // The DOM's types hide Bun's constructor, which takes headers.
     const BunSocket = WebSocket as unknown as new (url: string, options: Bun.WebSocketOptions) => WebSocket;
     const socket = new BunSocket(this.url.replace("http", "ws") + path, { headers: this.target.headers });
     socket.binaryType = "arraybuffer";
-    prepare(socket);
+    prepare?.(socket);
     const timer = setTimeout(() => socket.close(), HANDSHAKE_TIMEOUT_MS);
     const isOpen = await new Promise<boolean>((resolve) => {
       socket.addEventListener("open", () => resolve(true));
@@ -87,9 +87,9 @@ export class Connection<Api> {
   private async refuseForeignListener(): Promise<void> {
     const url = new URL(this.url);
     const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-    let owner = await portOwner(port);
+    let owner = portOwner(url.hostname, port);
     // Either the server is down, which this reports, or the kernel forwards the port, as it does for containers.
-    if (owner === "nobody") owner = await this.health().then(() => portOwner(port));
+    if (owner === "nobody") owner = await this.health().then(() => portOwner(url.hostname, port));
     if (owner !== "another user") return;
     const message = `Withholding the stored token: the program on port ${port} belongs to another user. If you trust it, pass the token in SHEPHERD_TOKEN.`;
     throw new Fault(401, "foreign_listener", message);

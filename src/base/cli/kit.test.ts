@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { scratch, writeFiles } from "../../../test/support/scratch";
 import { parseDuration } from "./arguments";
 import { table } from "./output";
-import { ownerInTable, portOwner } from "./port-owner";
+import { portOwner } from "./port-owner";
 import { findSetting, settingValue } from "./settings";
 import { findTarget } from "./target";
 
@@ -59,22 +59,24 @@ test.each([
   });
 });
 
-const row = (address, uid, state = "0A") =>
-  `   0: ${address}:1CA2 00000000:0000 ${state} 00000000:00000000 00:00000000 00000000  ${uid}        0 1\n`;
+const on = (address, uid, port = 7330) => ({ address, uid, port });
 
 test.each([
-  [row("0100007F", 1000), "us"],
-  [row("0100007F", 1001), "another user"],
-  [row("0100007F", 1000) + row("00000000000000000000000001000000", 1001), "another user"],
-  [row("0100007F", 1000) + row("01004064", 0), "us"],
-  [row("0100007F", 1001, "01"), "nobody"],
-])("port owner, case %#", (text, owner) => {
-  expect(ownerInTable(text, 7330, 1000)).toBe(owner);
+  ["127.0.0.1", [on("0100007F", 1000)], "us"],
+  ["127.0.0.1", [on("0100007F", 1001)], "another user"],
+  ["127.0.0.1", [on("00000000", 1001)], "another user"],
+  ["localhost", [on("0100007F", 1000), on("00000000000000000000000001000000", 1001)], "another user"],
+  ["localhost", [on("01004064", 0), on("0100007F", 1000)], "us"],
+  ["127.0.0.1", [on("0100007F", 1001, 7331)], "nobody"],
+])("the port's owner for %s with %j is %s", (hostname, listeners, owner) => {
+  expect(portOwner(hostname, 7330, 1000, listeners)).toBe(owner);
 });
 
-test("the kernel's own table shows our listener", async () => {
+test.if(process.platform === "linux")("the kernel's own table shows whose a listener is", () => {
   using server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
-  expect(await portOwner(server.port)).toBe(process.platform === "linux" ? "us" : "nobody");
+  expect(portOwner("127.0.0.1", server.port)).toBe("us");
+  expect(portOwner("localhost", server.port)).toBe("us");
+  expect(portOwner("127.0.0.1", server.port, process.geteuid() + 1)).toBe("another user");
 });
 
 test("a table aligns wide characters and keeps each row on one clean line", () => {

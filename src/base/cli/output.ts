@@ -1,5 +1,6 @@
 // Writes go straight to the file descriptors: process.stdout would load Node's streams, a quarter of the start time.
-import { fstatSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { errorCode } from "../errors";
 import { stripControls, truncate } from "../text";
 
@@ -7,7 +8,7 @@ const STDOUT = 1;
 const STDERR = 2;
 
 export function stdoutIsTerminal(): boolean {
-  return fstatSync(STDOUT).isCharacterDevice() && process.stdout.isTTY === true;
+  return isatty(STDOUT);
 }
 
 function write(descriptor: number, data: string | Uint8Array): void {
@@ -46,7 +47,7 @@ export function warn(message: string): void {
 export type Cell = string | number | boolean | null | undefined;
 
 /** Keeps one long prompt or path from pushing all other columns off the screen. */
-const MAX_CELL_CHARACTERS = 100;
+const MAX_CELL_CHARACTERS = 160;
 
 function cellText(cell: Cell): string {
   return cell == null || cell === "" ? "-" : stripControls(String(cell));

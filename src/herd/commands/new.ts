@@ -1,0 +1,109 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { collect, REPO_FLAG, repoArgument, textArgument } from "../../base/cli/arguments";
+import type { Cli, Register } from "../../base/cli/cli";
+import { usage } from "../../base/cli/exit";
+import { Fault } from "../../base/errors";
+import type { HerdApi } from "../routes";
+import type { AgentChoice, Session } from "../wire";
+import type { Client } from "./lookup";
+import { IMAGE_FLAG, sendOnce, upload } from "./sending";
+
+const EFFORTS = ["default", "low", "medium", "high", "xhigh", "max", "ultra"];
+
+export interface AgentFlags {
+  provider?: string;
+  model?: string;
+  effort?: string;
+}
+
+interface NewFlags extends AgentFlags {
+  repo?: string;
+  base?: string;
+  branch?: string;
+  name?: string;
+  image?: string[];
+  variants?: AgentChoice[];
+  plain?: boolean;
+  terminal?: boolean;
+}
+
+export function withAgentFlags(command: Command): Command {
+  return command
+    .option("--provider <agent>", "claude, codex, or another that `shepherd agents` lists")
+    .option("--model <model>", "one of that agent's models")
+    .option("--effort <effort>", "low, medium, high, xhigh, max, or another that the agent has");
+}
+
+/** An effort that no agent has is a mistyped flag. Whether this agent has it is for the server to say. */
+export async function agentChoice(api: Client, { provider, model, effort }: AgentFlags): Promise<AgentChoice> {
+  if (effort !== undefined && !EFFORTS.includes(effort)) {
+    const known = new Set((await api.call("GET /api/agents")).flatMap((agent) => agent.efforts));
+    if (!known.has(effort)) throw usage(`No agent has the effort "${effort}". Known: ${[...known].join(", ")}.`);
+  }
+  return { agentProvider: provider, model, effort };
+}
+
+/** A count, or a list of `agent[:model][:effort]`. A model's name may hold colons itself. */
+export function parseVariants(text: string): AgentChoice[] {
+  const entries = /^\d$/.test(text) ? Array<string>(Number(text)).fill("") : text.split(",");
+  if (entries.length < 2)
+    throw new InvalidArgumentError("Give a count from 2 to 8, or a list such as claude:opus,codex.");
+  return entries.map((entry) => {
+    const [provider, ...rest] = entry.trim().split(":");
+    const effort = EFFORTS.includes(rest.at(-1) ?? "") ? rest.pop() : undefined;
+    return { agentProvider: provider || undefined, model: rest.join(":") || undefined, effort };
+  });
+}
+
+export const registerNew: Register = (program, cli) => {
+  const variants = new Option("--variants <list>", "try the prompt several ways: a count, or agent[:model][:effort],…");
+  const terminal = new Option("--terminal", "open a plain shell in the main checkout, with no agent and no prompt");
+  const taskOnly = ["base", "branch", "name", "image", "variants", "plain", "provider", "model", "effort"];
+  const command = program
+    .commandsGroup("Control:")
+    .command("new")
+    .description("Start an agent on a task, in a worktree of its own")
+    .argument("[prompt]", "the task; - reads it from stdin")
+    .option(...REPO_FLAG)
+    .option("--base <branch>", "the branch to start from (default: the repository's default branch)")
+    .option("--branch <branch>", "take over this existing branch")
+    .option("--name <name>", "the name of the session and its branch (default: from the prompt)");
+  withAgentFlags(command)
+    .option(...IMAGE_FLAG, collect)
+    .addOption(variants.argParser(parseVariants).conflicts("branch"))
+    .option("--plain", "give the agent none of Shepherd's instructions, skills or tools")
+    .addOption(terminal.conflicts(taskOnly))
+    .action((prompt: string | undefined, flags: NewFlags) => start(cli, prompt, flags));
+};
+
+const created = ({ desig, id, name }: Session): string => `created ${desig} (${id}) — ${name}`;
+
+async function start(cli: Cli, argument: string | undefined, flags: NewFlags): Promise<void> {
+  if (flags.terminal && argument !== undefined) throw usage("--terminal opens a shell, and takes no prompt.");
+  if (!flags.terminal && argument === undefined)
+    throw usage("Give the task as an argument, or - to read it from stdin.");
+  const prompt = argument === undefined ? null : await textArgument(argument, "prompt");
+  const repoPath = await repoArgument(flags.repo);
+  const { api } = await cli.connect<HerdApi>("submit");
+  const { base: baseBranch, branch, name, plain, variants } = flags;
+  const task = {
+    repoPath,
+    baseBranch,
+    name,
+    plain,
+    ...(await agentChoice(api, flags)),
+    images: await upload(api, flags.image),
+  };
+
+  if (prompt !== null && variants) {
+    const body = { ...task, prompt, variants };
+    const result = await sendOnce((headers) => api.call("POST /api/sessions/variants", { body, headers }));
+    cli.print(result, () => result.sessions.map(created).join("\n"));
+    const failures = result.errors.map(({ variant, error }) => `variant ${variant + 1} did not start: ${error}`);
+    if (failures.length > 0) throw new Fault(502, "variant_failed", failures.join("\n"));
+    return;
+  }
+  const body = prompt === null ? { repoPath, terminal: true as const } : { ...task, prompt, branch };
+  const session = await sendOnce((headers) => api.call("POST /api/sessions", { body, headers }));
+  cli.print(session, () => created(session));
+}
