@@ -81,8 +81,6 @@ export async function collectEvents(url: string, headers: Record<string, string>
   };
 }
 
-export type TestServer = Awaited<ReturnType<typeof startServer>>;
-
 /**
  * The real `shepherd serve` on free ports and a scratch HOME. `extraEnv` may be a function of that HOME, which can also
  * prepare it. A HOME in `extraEnv` is used instead, and is the caller's to remove.
