@@ -37,7 +37,7 @@ export function NeedsYou({ sessions }: { sessions: Listing[] }): ReactNode {
   return (
     <Section title="Needs you" note={sessions.length} actions={actions}>
       <div className={styles.queue}>
-        <Windowed items={sessions} rowPx={WAITING_ROW_PX}>
+        <Windowed items={sessions} rowPx={WAITING_ROW_PX} uneven>
           {({ id }) => <WaitingRow key={id} id={id} />}
         </Windowed>
       </div>
