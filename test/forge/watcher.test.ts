@@ -56,6 +56,7 @@ test("50 idle PRs of 10 repositories cost at most 400 points an hour, the first 
 
 test.each<[string, (pr: Pr) => unknown]>([
   ["a check's result", (pr) => Object.assign(pr.checks[0], { status: "COMPLETED" })],
+  ["a run that failed to start", (pr) => pr.checks.push({ name: "", kind: "run_without_jobs", runId: "7" })],
   ["a resolved thread", (pr) => Object.assign(pr.threads[0], { resolved: true })],
   ["a reply", (pr) => pr.threads[0].comments.push({ id: "reply" })],
   ["an edited comment", (pr) => Object.assign(pr.comments[0], { body: "Edited" })],

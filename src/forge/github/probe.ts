@@ -19,8 +19,14 @@ function probeFields(optional: Optional): string {
     statusCheckRollup { contexts(first: 1) {
       checkRunCountsByState { state count } statusContextCountsByState { state count } } }
     reviewThreads(last: ${MAX_PAGE_SIZE}) { totalCount nodes { isResolved isOutdated } }
-    reviews(last: ${MAX_PAGE_SIZE}) { totalCount nodes { state updatedAt } }
-    comments(last: ${MAX_PAGE_SIZE}) { totalCount nodes { isMinimized updatedAt } }`;
+    timelineItems(last: ${MAX_PAGE_SIZE}, itemTypes: [ISSUE_COMMENT, PULL_REQUEST_REVIEW]) { nodes {
+      ... on IssueComment { isMinimized updatedAt } ... on PullRequestReview { state updatedAt } } }`;
+}
+
+/** A run that failed to start shows in no rollup, and a rerun that fails again leaves the rollup's counts as they were. */
+function suiteFields(number: number): string {
+  return `object(expression: "refs/pull/${number}/head") { ... on Commit {
+    checkSuites(last: ${MAX_PAGE_SIZE}) { nodes { conclusion updatedAt } } } }`;
 }
 
 export async function probe(graphql: GraphQl, prs: PrRef[]): Promise<(string | null)[]> {
@@ -36,7 +42,8 @@ async function probeBatch(graphql: GraphQl, prs: PrRef[]): Promise<(string | nul
   const selection = (optional: Optional): string =>
     prs
       .map(({ repo, number }, index) => {
-        return `${aliases[index]}: ${inRepository(repo, `pullRequest(number: ${number}) { ${probeFields(optional)} }`)}`;
+        const fields = `pullRequest(number: ${number}) { ${probeFields(optional)} } ${suiteFields(number)}`;
+        return `${aliases[index]}: ${inRepository(repo, fields)}`;
       })
       .join("\n");
   const failed = new Set<string>();

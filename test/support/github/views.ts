@@ -78,7 +78,8 @@ export class Views {
       nameWithOwner: repo.name,
       viewerPermission: repo.permission,
       viewerCanAdminister: repo.permission === "ADMIN",
-      object: ({ oid }) => this.commit(repo, oid),
+      object: ({ oid, expression }) =>
+        this.commit(repo, oid ?? repo.prs.find(({ number }) => expression === `refs/pull/${number}/head`)?.headSha),
       pullRequest: ({ number }) => {
         const pr = repo.prs.find((candidate) => candidate.number === number);
         if (!pr) throw new Refusal("NOT_FOUND", `Could not resolve to a PullRequest with the number of ${number}.`);
@@ -135,22 +136,30 @@ export class Views {
       stack: () => stack && this.stack(repo, stack),
       reviewRequests: pr.requestedReviewers.map((who) => ({ requestedReviewer: actor(who) })),
       timelineItems: ({ itemTypes }) =>
-        this.events(pr).filter(({ __typename }) =>
+        [...this.events(pr), ...this.comments(pr), ...this.reviews(pr)].filter(({ __typename }) =>
           itemTypes.includes(__typename.replace(/\B[A-Z]/g, "_$&").toUpperCase()),
         ),
       commits: () => Array(pr.commitCount).fill({ commit: this.prCommit(pr, pr.headSha, pr.checks) }),
       statusCheckRollup: () => this.rollup(pr.checks),
       reviewThreads: () => pr.threads.map((thread) => this.thread(pr, thread)),
-      comments: () => pr.comments.map((comment) => this.comment(pr, comment)),
-      reviews: () =>
-        pr.reviews.map((review) => ({
-          ...this.comment(pr, review),
-          state: review.state,
-          submittedAt: review.state === "PENDING" ? null : iso(review.createdAt ?? this.state.startedAt),
-          commit: { oid: review.commitOid ?? pr.headSha },
-        })),
+      comments: () => this.comments(pr),
+      reviews: () => this.reviews(pr),
       files: () => pr.files.map(({ path, viewed }) => ({ path, viewerViewedState: viewed ? "VIEWED" : "UNVIEWED" })),
     };
+  }
+
+  private comments(pr: Pr) {
+    return pr.comments.map((comment) => ({ __typename: "IssueComment", ...this.comment(pr, comment) }));
+  }
+
+  private reviews(pr: Pr) {
+    return pr.reviews.map((review) => ({
+      __typename: "PullRequestReview",
+      ...this.comment(pr, review),
+      state: review.state,
+      submittedAt: review.state === "PENDING" ? null : iso(review.createdAt ?? this.state.startedAt),
+      commit: { oid: review.commitOid ?? pr.headSha },
+    }));
   }
 
   private stack(repo: Repo, { number, prs }: Repo["stacks"][number]) {
