@@ -4,7 +4,7 @@ import { systemClock } from "../base/clock";
 import type { Context } from "../base/context";
 import { lockDatabase, migrate, openSqlite } from "../base/database";
 import { withEnvFile } from "../base/env-file";
-import { Fault } from "../base/errors";
+import { Fault, toFault } from "../base/errors";
 import { EventBus } from "../base/events";
 import { expandHome, writePrivateFile } from "../base/files";
 import { databasePath, type LocalLogin, localLoginPath, readLocalLogin } from "../base/local-login";
@@ -34,12 +34,9 @@ export async function serve(): Promise<void> {
   process.on("unhandledRejection", (error) => log.warn("background work failed", error));
   const env = await loadEnv();
   const path = resolve(databasePath(env));
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Fault(400, "invalid_input", `SHEPHERD_DB: ${path} is a folder. Name a file in it, such as shepherd.db.`);
-  }
 
   await using undo = new AsyncDisposableStack();
-  undo.defer(lockDatabase(path));
+  undo.defer(claimDatabase(path));
   const stateDir = dirname(path);
   // People make this folder by hand, to put `env` into it. Any other may be shared, and keeps its mode.
   if (stateDir === expandHome("~/.shepherd")) chmodSync(stateDir, 0o700);
@@ -84,6 +81,18 @@ async function loadEnv(): Promise<Env> {
   Object.assign(process.env, env);
   for (const row of serverSettings) if (row.secret && row.env) delete process.env[row.env];
   return env;
+}
+
+function claimDatabase(path: string): () => void {
+  try {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error("it is a folder");
+    return lockDatabase(path);
+  } catch (cause) {
+    const fault = toFault(cause);
+    if (fault.code !== "internal") throw fault;
+    const message = `Cannot keep the database at ${path} (${fault.message}). Set SHEPHERD_DB to a file that this account can write.`;
+    throw new Fault(400, "invalid_input", message, { cause });
+  }
 }
 
 function bindListeners(env: Env, sockets: Sockets, undo: AsyncDisposableStack): [Listener, Listener] {

@@ -54,6 +54,15 @@ test("a bad value is named before anything is made", async () => {
   expect(existsSync(join(home.dir, ".shepherd"))).toBe(false);
 });
 
+test("a database path that cannot be one names the cure", async () => {
+  using home = scratch();
+  writeFiles(home.dir, { file: "" });
+  for (const path of [home.dir, join(home.dir, "file/shepherd.db")]) {
+    const result = await runCli({ ...cleanEnv(home.dir), SHEPHERD_PORT: "0", SHEPHERD_DB: path }, ["serve"]);
+    expect([result.code, result.stderr]).toEqual([1, expect.stringContaining("Set SHEPHERD_DB to a file")]);
+  }
+});
+
 test("someone else's database is refused untouched", async () => {
   using home = scratch();
   const path = join(home.dir, "other.db");

@@ -14,6 +14,11 @@ const TIMEOUT_EXIT_CODE = 9;
 const PROGRESS_EVENTS = /^session:(activity|subagents|messages|edited|timeline|checkpoint)$/;
 const PROGRESS_FIELDS = /^(activity|subagents|tokens|diffSize|updatedAt)$/;
 
+/** An agent says that it is blocked a moment before it draws the menu, so the menu gets a second to appear. */
+const UNDRAWN_HOLDS = ["blocked-generic", "blocked-awaiting-input"];
+const MENU_READS = 20;
+const MENU_READ_MS = 50;
+
 const STATES_HELP = `
 States and their exit codes:
   needs-input  10  a menu is open, or the turn ended on a question
@@ -68,8 +73,11 @@ async function wait(cli: Cli, reference: string, wanted: State[], timeoutMs: num
   const { desig, status } = session;
   const brief = pr?.number === undefined ? undefined : { number: pr.number, url: pr.url, state: pr.state };
   const { question, haltReason, reason } = outcome?.details ?? {};
-  const why = (question ?? haltReason ?? reason ?? (state === "pr" ? pr?.url : status))?.replace(/\s+/g, " ");
-  cli.print({ state, session: id, desig, status, ...outcome?.details, pr: brief }, () => `${desig} ${state}: ${why}`);
+  const why = (question ?? haltReason ?? reason ?? (outcome ? pr?.url : status))?.replace(/\s+/g, " ");
+  cli.print(
+    { state, session: id, desig, status, ...outcome?.details, pr: brief },
+    () => `${desig} ${state}${why ? `: ${why}` : ""}`,
+  );
   process.exitCode = outcome ? EXIT_CODES[outcome.state] : TIMEOUT_EXIT_CODE;
 }
 
@@ -94,6 +102,14 @@ async function detailsOf(api: Client, state: State, session: Watched, pr: PullRe
     return reason === "complete" ? { reason, summary: session.autopilotQuestion } : { reason };
   }
   if (state !== "needs-input") return {};
+  for (let reads = 1; ; reads++) {
+    const prompt = await promptOf(api, session);
+    if (reads === MENU_READS || !UNDRAWN_HOLDS.includes(prompt.hold ?? "")) return prompt;
+    await Bun.sleep(MENU_READ_MS);
+  }
+}
+
+async function promptOf(api: Client, session: Watched): Promise<Details> {
   const [holds, blocks, questions] = await Promise.all([
     api.call("GET /api/holds"),
     ifAllowed(api.call("GET /api/blocks")),
