@@ -29,3 +29,7 @@ export function every(clock: Clock, ms: number, fire: () => void): () => void {
   let cancel = clock.after(ms, tick);
   return () => cancel();
 }
+
+export function pause(clock: Clock, ms: number): Promise<void> {
+  return ms > 0 ? new Promise((resolve) => clock.after(ms, resolve)) : Promise.resolve();
+}

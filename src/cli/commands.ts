@@ -1,6 +1,9 @@
 import type { Register } from "../base/cli/cli";
 import { herdCommands } from "../herd/commands/register";
+import { registerConfinement } from "../herd/confinement/commands";
+import { registerCoordination } from "../herd/coordination/commands";
 import { registerHub } from "../hub/commands";
+import { registerMachine } from "../machine/commands";
 import { registerAccess } from "./access";
 import { registerCompletion } from "./completion";
 import { registerServe } from "./serve";
@@ -10,7 +13,10 @@ import { registerSettings } from "./settings";
 export const commands: Register[] = [
   registerServe,
   ...herdCommands,
+  registerConfinement,
   registerSettings,
+  registerMachine,
+  registerCoordination,
   registerHub,
   registerAccess,
   registerCompletion,

@@ -1,31 +1,37 @@
 // The herd as the server wires it in.
 import { every } from "../base/clock";
 import type { Context } from "../base/context";
+import type { Feature, Stop } from "../base/feature";
 import { inBackground, log } from "../base/log";
 import { Herd } from "./herd";
 import { checkWorktrees, prune } from "./housekeeping";
 import { loadPending } from "./outbox/steers";
 import { reconcile } from "./reconcile";
+import { type HerdApi, herdRoutes } from "./routes";
 import { finishArchiving } from "./sessions/archive";
 import { followTranscript, locateConversation } from "./sessions/conversation";
 import { undoStart } from "./sessions/create";
 import { settleDispatches } from "./sessions/dispatches";
 import { LiveSession } from "./sessions/live";
-import { project } from "./sessions/projection";
 import { designation, type SessionRecord } from "./sessions/record";
 import { readScreen } from "./sessions/screen";
 import { reconnect } from "./sessions/terminal";
 import { trackTurn, unsettle } from "./sessions/turns";
+import { terminalSockets } from "./terminal-routes";
 
 const CHECK_WORKTREES_MS = 30_000;
 const PRUNE_MS = 6 * 3600_000;
 
-export function createHerd(context: Context, ingressUrl: string): Herd {
-  return new Herd(context, ingressUrl, reconcile);
+export function createHerd(context: Context, addresses: Herd["addresses"]): Herd {
+  return new Herd(context, addresses, reconcile);
+}
+
+export function herdFeature(herd: Herd): Feature<HerdApi> {
+  return { routes: herdRoutes(herd), sockets: terminalSockets(herd), start: () => startHerd(herd) };
 }
 
 /** Takes up the stored sessions where they stand. Gives what lets go of them again, leaving their agents running. */
-export async function startHerd(herd: Herd): Promise<() => Promise<void>> {
+async function startHerd(herd: Herd): Promise<Stop> {
   const { clock, events } = herd.context;
   const records = await herd.records.open();
   await Promise.all(
@@ -62,14 +68,14 @@ async function adopt(herd: Herd, record: SessionRecord): Promise<void> {
     checkWorktrees(herd, [session]);
     if (record.terminal) return;
     session.provider = herd.provider(record.agentProvider);
-    await readScreen(session);
+    await readScreen(herd, session);
     await locateConversation(herd, session);
     // A long backlog of transcript must not hold up the start; until it is read, the session counts as working.
     if (session.terminal && session.terminal.state.turns > record.turnsSeen) unsettle(herd, session);
     inBackground("Reading a transcript", followTranscript(herd, session));
     trackTurn(herd, session);
   } finally {
-    session.view = project(session, herd.now());
+    session.view = herd.project(session);
     session.frozen = false;
     herd.changed(session);
   }

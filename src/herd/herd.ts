@@ -1,28 +1,18 @@
 import { join } from "node:path";
-import type { AgentProvider, HookEvent } from "../agents/provider";
+import type { AgentProvider } from "../agents/provider";
 import { builtInProviders, loadProviders } from "../agents/registry";
 import type { Context } from "../base/context";
 import { Fault } from "../base/errors";
 import { inBackground, log } from "../base/log";
 import { Serial } from "../base/serial";
+import type { Extension } from "./extension";
 import { SessionKeys } from "./ingress/keys";
-import type { SessionTool } from "./ingress/tool";
 import { announce } from "./sessions/announce";
 import type { LiveSession } from "./sessions/live";
 import { project, projectArchived, type View } from "./sessions/projection";
 import { designation, designationNumber, Records, type SessionRecord } from "./sessions/record";
 import type { Session } from "./wire";
 import type { Workspace } from "./worktree/workspace";
-
-/** How another feature takes part in sessions. None applies to a plain session. */
-export interface Extension {
-  /** Added to the agent's system prompt. */
-  instructions?(session: LiveSession): string | null;
-  /** Offered on the session's MCP endpoint. */
-  tools?(session: LiveSession): SessionTool[];
-  /** Text for the model's next request. It is asked for only on hooks that can carry it. */
-  hookContext?(session: LiveSession, event: HookEvent): Promise<string | null> | string | null;
-}
 
 /** The active sessions, and the one path by which their facts change and are published. */
 export class Herd {
@@ -37,7 +27,7 @@ export class Herd {
 
   constructor(
     readonly context: Context,
-    readonly ingressUrl: string,
+    readonly addresses: { url: string; ingressUrl: string },
     private readonly reconcile: (herd: Herd, session: LiveSession) => Promise<void>,
   ) {
     this.records = new Records(context.db);
@@ -158,10 +148,15 @@ export class Herd {
     inBackground(`Looking after ${designation(session.record)}`, pass);
   }
 
+  project(session: LiveSession): View {
+    const own = project(session, this.now());
+    return this.extensions.reduce((view, extension) => extension.view?.(session, view) ?? view, own);
+  }
+
   publish(session: LiveSession): void {
     if (session.frozen || this.stopped || this.live.get(session.id) !== session) return;
     const before = session.view;
-    session.view = project(session, this.now());
+    session.view = this.project(session);
     announce(this.context.events, before, session.view);
     for (const listener of this.viewListeners) listener(session);
   }

@@ -26,8 +26,8 @@ export async function reconcile(herd: Herd, session: LiveSession): Promise<void>
     await keepRunning(herd, session);
     trackTurn(herd, session);
     await liftHalt(herd, session);
-    const screen = needsScreen(herd, session) ? await readScreen(session) : null;
-    if (screen) await acceptTrust(herd, session, screen);
+    const screen = needsScreen(herd, session) ? await readScreen(herd, session) : null;
+    if (screen) moments.push(await acceptTrust(herd, session, screen));
     moments.push(await carry(herd, session, screen));
     if (session.host === "unknown") moments.push(herd.now() + TRY_AGAIN_MS);
   } catch (error) {
@@ -94,12 +94,15 @@ function needsScreen(herd: Herd, session: LiveSession): boolean {
 }
 
 /** Starting a task in a repository was the user's decision to trust it. No other dialog is ever answered for them. */
-async function acceptTrust(herd: Herd, session: LiveSession, screen: Screen): Promise<void> {
+async function acceptTrust(herd: Herd, session: LiveSession, screen: Screen): Promise<number | null> {
   const reading = session.screen?.reading;
   const { terminalId } = session.record;
-  if (reading?.kind !== "menu" || !reading.trust || session.trustedTerminal === terminalId) return;
-  if (!(await session.agent?.type(reading.trust.send, { guard: screen.guard }))) return;
+  if (reading?.kind !== "menu" || !reading.trust || session.trustedTerminal === terminalId) return null;
+  session.screenChanged = true;
+  if (herd.now() < session.menuReadyAt) return session.menuReadyAt;
+  if (!(await session.agent?.type(reading.trust.send, { guard: screen.guard }))) return null;
   session.trustedTerminal = terminalId;
   session.screen = null;
   await herd.tell(session.id, "trusted", "Answered the agent's folder-trust dialog.");
+  return null;
 }

@@ -19,6 +19,9 @@ export const queryFlag = (byDefault: boolean): z.ZodDefault<z.ZodCodec<z.ZodStri
 
 const Tokens = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
 
+export const SandboxProfile = z.enum(["trusted", "standard", "autonomous"]);
+export type SandboxProfile = z.infer<typeof SandboxProfile>;
+
 export const Session = z.object({
   id: z.string(),
   desig: z.string(),
@@ -35,6 +38,11 @@ export const Session = z.object({
   plain: z.boolean().describe("An agent with none of Shepherd's instructions, skills or tools"),
   parentId: z.string().nullable().describe("The session whose agent started this one"),
   variantGroup: z.string().nullable().describe("Shared by sessions that try one prompt several ways"),
+  sandboxProfile: SandboxProfile,
+  sandboxApplied: SandboxProfile.describe("Always the profile: a start that cannot apply it is refused"),
+  egressApplied: z.boolean(),
+  sandboxDegraded: z.literal(false),
+  egressDegraded: z.literal(false),
   agentProvider: z.string(),
   claudeSessionId: z.string(),
   providerSessionId: z.string().nullable(),
@@ -138,6 +146,7 @@ export const NewTask = AgentChoice.extend({
   name: z.string().max(200).optional(),
   images: Uploads.optional(),
   attachmentNames: z.array(z.string().max(255)).max(10).optional(),
+  sandboxProfile: SandboxProfile.optional(),
   plain: z.boolean().optional(),
   terminal: z.literal(false).optional(),
 });

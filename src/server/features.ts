@@ -1,19 +1,30 @@
 // The one place where features are wired into the server.
 import type { Context } from "../base/context";
 import type { Migration } from "../base/database";
-import type { Caller, Routes, SocketRoutes } from "../base/routes";
+import type { Feature, Stop } from "../base/feature";
+import type { SocketRoutes } from "../base/routes";
 import type { Setting } from "../base/setting";
-import { createHerd, startHerd } from "../herd/feature";
-import { type HerdApi, herdRoutes } from "../herd/routes";
+import { type ConfinementApi, confinementSettings, createConfinement } from "../herd/confinement/feature";
+import {
+  type CoordinationApi,
+  coordinationMigrations,
+  coordinationSettings,
+  createCoordination,
+} from "../herd/coordination/feature";
+import { createHerd, herdFeature } from "../herd/feature";
+import {
+  createNotifications,
+  type NotificationsApi,
+  notificationMigrations,
+  notificationSettings,
+} from "../herd/notifications/feature";
+import type { HerdApi } from "../herd/routes";
 import { herdSettings } from "../herd/settings";
 import { herdMigrations } from "../herd/tables";
-import { terminalSockets } from "../herd/terminal-routes";
+import { createMachine, type MachineApi, machineMigrations, machineSettings } from "../machine/feature";
 
-export interface Features {
-  routes: Routes;
+export interface Features extends Pick<Feature, "routes" | "mounts"> {
   sockets: SocketRoutes;
-  /** Handlers for all below a path prefix, on the main listener. Each judges `caller` itself, which may be anonymous. */
-  mounts?: Record<string, (request: Request, caller: Caller) => Response | Promise<Response>>;
   sessionKeys: {
     /** The session whose ingress key this is. */
     verify(headerValue: string): string | null;
@@ -26,28 +37,48 @@ export interface Features {
 }
 
 /** The types of all features' routes, for the typed client. */
-export type FeatureApi = HerdApi;
+export type FeatureApi = HerdApi & ConfinementApi & NotificationsApi & CoordinationApi & MachineApi;
 
-export const migrations: Migration[] = [...herdMigrations];
+export const migrations: Migration[] = [
+  ...herdMigrations,
+  ...notificationMigrations,
+  ...coordinationMigrations,
+  ...machineMigrations,
+];
 
-export const settingsTable: Setting[] = [...herdSettings];
+export const settingsTable: Setting[] = [
+  ...herdSettings,
+  ...confinementSettings,
+  ...notificationSettings,
+  ...coordinationSettings,
+  ...machineSettings,
+];
 
 export async function createFeatures(
   context: Context,
   addresses: { url: string; ingressUrl: string },
 ): Promise<Features> {
-  const herd = createHerd(context, addresses.ingressUrl);
-  /** What each started feature needs done at the end. */
-  const stops: (() => Promise<void> | void)[] = [];
+  const herd = createHerd(context, addresses);
+  const features: Feature[] = [
+    await createConfinement(herd),
+    herdFeature(herd),
+    await createNotifications(herd),
+    await createCoordination(herd),
+    await createMachine(herd),
+  ];
+  const merged = <Part extends "routes" | "sockets" | "mounts">(part: Part): NonNullable<Feature[Part]> =>
+    Object.assign({}, ...features.map((feature) => feature[part]));
+  const stops: Stop[] = [];
   return {
-    routes: { ...herdRoutes(herd) },
-    sockets: { ...terminalSockets(herd) },
+    routes: merged("routes"),
+    sockets: merged("sockets"),
+    mounts: merged("mounts"),
     sessionKeys: {
       verify: (key) => herd.live.get(herd.keys.verify(key) ?? "")?.id ?? null,
       descendsFrom: (id, ancestorId) => herd.descendsFrom(id, ancestorId),
     },
     async start() {
-      stops.push(await startHerd(herd));
+      for (const feature of features) stops.push(await feature.start());
     },
     async stop() {
       for (const stop of stops.reverse()) await stop();

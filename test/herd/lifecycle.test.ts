@@ -102,7 +102,7 @@ test("a start that is refused names the cause and leaves nothing", async () => {
     [{ repoPath: join(server.home, "nowhere") }, 400, /nowhere/],
     [{ repoPath: "/etc" }, 400, /root/],
     [{ baseBranch: "no-such-base" }, 422, /no-such-base/],
-    [{ model: "gpt-9" }, 400, /gpt-9/],
+    [{ agentProvider: "codex", model: "gpt-9" }, 400, /gpt-9/],
     [{ effort: "ultra" }, 400, /ultra/],
     [{ agentProvider: "nobody" }, 400, /nobody.*claude, codex/],
     [{ repoPath: badFile }, 400, /shepherd\.toml.*line 1/],

@@ -1,4 +1,5 @@
 // What people and other agents ask of a running agent.
+import { pause } from "../../base/clock";
 import { Fault } from "../../base/errors";
 import type { Terminal } from "../../terminal/types";
 import type { Herd } from "../herd";
@@ -63,7 +64,9 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
   await herd.waitUntil(session, EFFECT_MS / 3, drawn);
   const answered = await herd.exclusive(session, async () => {
     const agent = runningAgent(session);
-    const screen = await readScreen(session);
+    await readScreen(herd, session);
+    await pause(herd.context.clock, session.menuReadyAt - herd.now());
+    const screen = await readScreen(herd, session);
     herd.publish(session);
     const block = session.view?.block?.shape === "stall" ? null : (session.view?.block ?? null);
     if (blockId !== undefined && block?.id !== blockId) throw promptChanged();
@@ -119,7 +122,7 @@ export async function interrupt(herd: Herd, session: LiveSession): Promise<void>
   await herd.exclusive(session, async () => {
     const agent = runningAgent(session);
     if (!engaged() || !session.provider) return;
-    await readScreen(session);
+    await readScreen(herd, session);
     const reading = session.screen?.reading;
     const hasDraft = reading?.kind === "composer" && reading.draft !== "" && agent.state.inputs > 0;
     await herd.update(session, { interruptedAtInput: hasDraft ? null : agent.state.inputs });

@@ -35,7 +35,13 @@ export async function locateConversation(herd: Herd, session: LiveSession): Prom
   const { process, conversation: known, worktreePath: cwd } = session.record;
   if (!process) return;
   const env = agentEnvironment(herd.context);
-  const found = await session.provider?.transcripts?.locate({ ...process, cwd, env, known });
+  const found = await session.provider?.transcripts?.locate({
+    ...process,
+    cwd,
+    env,
+    known,
+    dir: herd.path(session.id, "launch"),
+  });
   // A hook that came meanwhile knows better.
   if (found && session.record.conversation === known) await adoptConversation(herd, session, found);
 }

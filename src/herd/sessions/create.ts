@@ -28,6 +28,8 @@ export interface Origin {
   id: string;
   parentId: string | null;
   variantGroup?: string;
+  /** Whether it may ask for less confinement than the repository has by default. */
+  mayLoosen: boolean;
 }
 
 export function repoAt(herd: Herd, path: string): Promise<string> {
@@ -116,7 +118,7 @@ async function createShell(herd: Herd, repoPath: string, origin: Origin): Promis
   return bringUp(herd, session, () => herd.tell(session.id, "created", `Opened a shell in ${repoPath}.`));
 }
 
-async function register(herd: Herd, given: NewRecord): Promise<LiveSession> {
+async function register(herd: Herd, { mayLoosen: _mayLoosen, ...given }: NewRecord & Origin): Promise<LiveSession> {
   const session = new LiveSession(await herd.records.insert({ ...given, unfinished: "creating" }), null, herd.now());
   session.frozen = true;
   session.absence = "gone";

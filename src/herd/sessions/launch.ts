@@ -1,6 +1,7 @@
 // Starting the programs of a session: its setup, then its agent.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { LaunchSpec } from "../../agents/provider";
 import { packageRoot } from "../../base/bundles";
 import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
@@ -18,15 +19,17 @@ import { replaceTerminal, SESSION_MARKER } from "./terminal";
 
 export const HEADER_FILE = "ingress-header";
 
-function sessionEnvironment(herd: Herd, session: LiveSession): Record<string, string> {
+async function sessionEnvironment(herd: Herd, session: LiveSession): Promise<Record<string, string>> {
   const headerFile = herd.path(session.id, HEADER_FILE);
   writePrivateFile(headerFile, herd.keys.headerLine(session.id));
-  return {
+  const env: Record<string, string> = {
     ...agentEnvironment(herd.context),
     [SESSION_MARKER]: session.id,
-    SHEPHERD_AGENT_API_URL: herd.ingressUrl,
+    SHEPHERD_AGENT_API_URL: herd.addresses.ingressUrl,
     SHEPHERD_INGRESS_HEADER_FILE: headerFile,
   };
+  for (const extension of herd.extensions) Object.assign(env, await extension.environment?.(session, env));
+  return env;
 }
 
 /** The operator's own shell. It has no session key, so the CLI in it acts as the operator. */
@@ -55,7 +58,7 @@ export async function launch(herd: Herd, session: LiveSession): Promise<void> {
   const { repoPath, baseCommit } = herd.workspace(record);
   const setup = record.stage === "setup" ? (await readRepoFile(repoPath, baseCommit)).setup : undefined;
   if (!setup) return launchAgent(herd, session);
-  const program = { argv: ["/bin/sh", "-c", setup], env: sessionEnvironment(herd, session) };
+  const program = { argv: ["/bin/sh", "-c", setup], env: await sessionEnvironment(herd, session) };
   await replaceTerminal(herd, session, program, { halt: null });
   await herd.tell(session.id, "setup", `Running setup from shepherd.toml: ${setup}`);
 }
@@ -64,7 +67,7 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
   const { record, id } = session;
   const { settings } = herd.context;
   const provider = herd.provider(record.agentProvider);
-  const env = sessionEnvironment(herd, session);
+  const env = await sessionEnvironment(herd, session);
   const resume = record.prompted ? (record.conversation ?? { id: "", transcriptPath: null }) : null;
   if (resume?.id === "" && provider.transcripts) {
     throw new Fault(
@@ -75,10 +78,9 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
   }
   const [opening] = resume ? [] : session.pending;
   const added = herd.extensions.map((extension) => (record.plain ? null : extension.instructions?.(session)));
-  const bypassesPermissions = settings.get(bypassPermissions, record.repoPath);
-  const api = `${herd.ingressUrl}/api/sessions/${id}`;
+  const api = `${herd.addresses.ingressUrl}/api/sessions/${id}`;
   const fullscreen = settings.get(tuiFullscreen);
-  const launched = await provider.launch({
+  let spec: LaunchSpec = {
     dir: herd.path(id, "launch"),
     cwd: record.worktreePath,
     repoPath: record.repoPath,
@@ -88,13 +90,15 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
     resume,
     prompt: opening?.text ?? null,
     instructions: record.plain ? "" : [sessionInstructions(record), ...added].filter(Boolean).join("\n\n"),
-    bypassPermissions: bypassesPermissions,
+    bypassPermissions: settings.get(bypassPermissions, record.repoPath),
     hooksUrl: settings.get(hooksIngest) ? `${api}/hooks` : null,
     mcpUrl: record.plain ? null : `${api}/mcp`,
     headerFile: herd.path(id, HEADER_FILE),
     skillDirs: record.plain ? [] : [join(packageRoot, "skills", "shepherd-cli")],
     tui: { fullscreen, disableMouse: fullscreen || settings.get(tuiDisableMouse) },
-  });
+  };
+  for (const extension of herd.extensions) spec = (await extension.launch?.(session, spec)) ?? spec;
+  const launched = await provider.launch(spec);
 
   if (record.stage === "setup") await takeCheckpoint(herd, session, "start", "Before the agent started");
   if (!resume) {
@@ -103,7 +107,7 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
     await adoptConversation(herd, session, conversation);
   }
   session.provider = provider;
-  const facts = { stage: "agent", halt: null, bypassesPermissions } as const;
+  const facts = { stage: "agent", halt: null, bypassesPermissions: spec.bypassPermissions } as const;
   await replaceTerminal(herd, session, launched, facts);
   const { pid = 0, startedAt = 0 } = session.terminal?.state ?? {};
   await herd.update(session, { process: { pid, startedAt } });

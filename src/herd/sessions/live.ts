@@ -16,6 +16,8 @@ export class LiveSession implements Facts {
   screen: Facts["screen"] = null;
   /** There was output after the screen was last read. */
   screenChanged = true;
+  /** From when the menu on screen takes keys. */
+  menuReadyAt = 0;
   transcript: TranscriptSummary | null;
   watchedTranscript: string | null = null;
   settled = true;

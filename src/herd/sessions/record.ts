@@ -26,6 +26,7 @@ export interface SessionRecord
     | "plain"
     | "parentId"
     | "variantGroup"
+    | "sandboxProfile"
     | "agentProvider"
     | "model"
     | "effort"
@@ -74,6 +75,7 @@ const DEFAULTS: Omit<SessionRecord, Given | "number" | "updatedAt"> = {
   plain: false,
   parentId: null,
   variantGroup: null,
+  sandboxProfile: "trusted",
   model: null,
   effort: null,
   stage: "setup",

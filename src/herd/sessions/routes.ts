@@ -6,7 +6,7 @@ import { checkWorktrees } from "../housekeeping";
 import { AgentChoice, Block, Dispatch, Hold, NewSession, NewTask, Ok, Question, Session } from "../wire";
 import { archive, restore } from "./archive";
 import { chooseAgent } from "./choice";
-import { createSession, repoAt } from "./create";
+import { createSession, type Origin, repoAt } from "./create";
 import { cancelDispatch, dispatchOnce, showDispatch } from "./dispatches";
 import { projectArchived, type View } from "./projection";
 import { rename } from "./rename";
@@ -16,7 +16,10 @@ const DONE_VIEW_MS = 48 * 3600_000;
 const MAX_VARIANTS = 8;
 const ok = { ok: true } as const;
 
-const parentOf = (caller: Caller): string | null => (caller.kind === "session" ? caller.sessionId : null);
+const originOf = (caller: Caller): Pick<Origin, "parentId" | "mayLoosen"> => ({
+  parentId: caller.kind === "session" ? caller.sessionId : null,
+  mayLoosen: caller.kind === "operator" && caller.scope === "full",
+});
 
 export function sessionRoutes(herd: Herd) {
   const bySession = <Part extends "block" | "hold" | "question">(part: Part) =>
@@ -87,7 +90,7 @@ export function sessionRoutes(herd: Herd) {
       status: 201,
       handle: ({ body, caller, request }) =>
         dispatchOnce(herd, request.headers.get("idempotency-key"), body, (id) =>
-          createSession(herd, body, { id, parentId: parentOf(caller) }),
+          createSession(herd, body, { id, ...originOf(caller) }),
         ),
     }),
     "POST /api/sessions/variants": route({
@@ -112,7 +115,7 @@ export function sessionRoutes(herd: Herd) {
           // All start from one commit, so that their diffs compare.
           const sameBase = { ...body, baseCommit: first?.baseCommit ?? body.baseCommit };
           const start = (id: string) =>
-            createSession(herd, sameBase, { id, parentId: parentOf(caller), variantGroup: first?.id ?? id });
+            createSession(herd, sameBase, { id, ...originOf(caller), variantGroup: first?.id ?? id });
           try {
             sessions.push(await dispatchOnce(herd, key && `${key}:${variant}`, body, start));
           } catch (error) {

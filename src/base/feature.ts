@@ -1,0 +1,13 @@
+import type { Caller, Routes, SocketRoutes } from "./routes";
+
+/** What a feature gives the server. */
+export interface Feature<Api = Routes> {
+  routes: Api;
+  sockets?: SocketRoutes;
+  /** Handlers for all below a path prefix, on the main listener. Each judges `caller` itself, which may be anonymous. */
+  mounts?: Record<string, (request: Request, caller: Caller) => Response | Promise<Response>>;
+  /** Features start in the order of src/server/features.ts and stop in reverse, leaving agents running. */
+  start(): Promise<Stop>;
+}
+
+export type Stop = () => Promise<void> | void;

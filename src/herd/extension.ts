@@ -1,0 +1,22 @@
+import type { HookEvent, LaunchSpec } from "../agents/provider";
+import type { SessionTool } from "./ingress/tool";
+import type { LiveSession } from "./sessions/live";
+import type { View } from "./sessions/projection";
+
+type Awaitable<T> = T | Promise<T>;
+
+/** How another feature takes part in sessions. A plain session gets no instructions, tools or context. */
+export interface Extension {
+  /** Added to the agent's system prompt. */
+  instructions?(session: LiveSession): string | null;
+  /** Offered on the session's MCP endpoint. */
+  tools?(session: LiveSession): SessionTool[];
+  /** Text for the model's next request. It is asked for only on hooks that can carry it. */
+  hookContext?(session: LiveSession, event: HookEvent): Awaitable<string | null>;
+  /** Variables for the agent and its setup, over `env`. */
+  environment?(session: LiveSession, env: Record<string, string>): Awaitable<Record<string, string>>;
+  /** Changes how the agent is launched, or refuses that by throwing a Fault. */
+  launch?(session: LiveSession, spec: LaunchSpec): Awaitable<LaunchSpec>;
+  /** Lays the feature's facts over the projection. It must be pure and quick; call `herd.changed` when they change. */
+  view?(session: LiveSession, view: View): View;
+}
