@@ -73,7 +73,7 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
     const { id } = await herd.start("SAY: ready", { agentProvider });
     await herd.rested(id);
     using person = await herd.viewer(id);
-    person.send("half a line");
+    person.send("\x1b[200~half a line\x1b[201~");
     await until("the draft shows", async () => (await herd.screen(id)).includes("half a line"));
     await herd.steer(id, "first notice");
     await herd.steer(id, "second notice");

@@ -86,9 +86,9 @@ export async function startHerd(
     modelRequest: (text: string) =>
       until(`the model is sent "${text}"`, () =>
         model.requests
-          .filter((request) => request.tools?.length)
+          .filter((request) => request.tools?.length && !(request.body.output_config ?? request.body.text)?.format)
           .map((request) => JSON.stringify(request.body))
-          .findLast((body) => body.includes(text) && !body.includes('"title":{"type"')),
+          .findLast((body) => body.includes(text)),
       ),
     /** A person's terminal on the session. */
     async viewer(id: string, query = "cols=100&rows=30") {
