@@ -15,6 +15,20 @@ const edit = (name: string) => `RUN: cp -R "$HOME/edits/${name}/." .`;
 /** About a quarter of an hour of work. */
 const busyWith = (command: string) => Array(36).fill(`RUN: ${command}`);
 
+/** claude's own tools, which take more than the ASK and RUN directives can say. */
+const claudeTool = (name: string, input: object) => `TOOL: ${name} ${JSON.stringify(input)}`;
+
+const WEBHOOK_QUESTION = {
+  header: "Failures",
+  question: "After the last retry fails, what should happen to the event?",
+  multiSelect: false,
+  options: [
+    { label: "Keep it for replay", description: "Stored for 30 days" },
+    { label: "Disable the endpoint", description: "Its owner gets an email" },
+    { label: "Drop it", description: "Only logged" },
+  ],
+};
+
 function task(where: string, phase: DemoTask["phase"], ask: string, ...script: string[]): DemoTask {
   const [repo = "", agent, name = ""] = where.split(" ");
   return { repo, agent: agent as DemoTask["agent"], name, phase, prompt: `${ask}\n\n${script.join("\n")}` };
@@ -42,7 +56,7 @@ export const TASKS: DemoTask[] = [
     "needs_input",
     "Retry webhooks that fail, with backoff.",
     edit("retries"),
-    "ASK: After the last retry fails, what should happen to the event? | Keep it for replay | Disable the endpoint | Drop it",
+    claudeTool("AskUserQuestion", { questions: [WEBHOOK_QUESTION] }),
     "SAY: Done. Webhooks are retried four times, then handled as you chose.",
   ),
   task(
@@ -57,7 +71,7 @@ export const TASKS: DemoTask[] = [
     "needs_input",
     "Add the index for orders by customer, and try it on staging.",
     "SAY: The migration is ready to try on staging.",
-    "RUN: bin/migrate --env staging",
+    claudeTool("Bash", { command: "bin/migrate --env staging", description: "Apply the new index" }),
     "SAY: The index is in place on staging.",
   ),
   task(

@@ -1,5 +1,5 @@
 // The system's Chromium, driven by Playwright.
-import { source as axeSource } from "axe-core";
+import { type AxeResults, source as axeSource } from "axe-core";
 import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 
 export const SCREENS = {
@@ -77,11 +77,7 @@ export async function axeViolations(page: Page): Promise<string[]> {
   for (const theme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme: theme });
     await page.locator(`html[data-theme=${theme}]`).waitFor();
-    // Only colours differ between the themes, so one full run is enough.
-    const options = { resultTypes: ["violations"], ...(theme === "dark" && { runOnly: ["cat.color"] }) };
-    const { violations } = (await page.evaluate(
-      `axe.run(${JSON.stringify(options)})`,
-    )) as import("axe-core").AxeResults;
+    const { violations } = await page.evaluate<AxeResults>('axe.run({ resultTypes: ["violations"] })');
     for (const { id, nodes } of violations) {
       found.push(...nodes.map((node) => `${theme}: ${id}: ${node.html.slice(0, 160)}: ${node.failureSummary}`));
     }

@@ -6,7 +6,7 @@ import { isComposing } from "../ui/keyboard";
 export interface Command {
   title: string;
   icon?: LucideIcon;
-  /** One key ("n", "?", "escape"), two in turn ("g h"), or with Ctrl or ⌘ ("mod+k"), which also works in a field. */
+  /** One key ("n", "?", "escape"), two in turn ("g h"), any digit ("1–9"), or with Ctrl or ⌘ ("mod+k", in a field too). */
   keys?: string;
   /** Only a shortcut: the palette leaves it out. */
   keyOnly?: boolean;
@@ -54,7 +54,7 @@ export function listenForShortcuts(): () => void {
     const pair = event.timeStamp - first.at < SEQUENCE_MS ? `${first.stroke} ${stroke}` : null;
     const command =
       commands.find(({ keys }) => keys === pair) ??
-      commands.find(({ keys }) => keys === stroke || (keys === "1–9" && /^[1-9]$/.test(stroke)));
+      commands.find(({ keys }) => keys === stroke || (keys === "1–9" && /^[1-9]$/.test(stroke) && !event.repeat));
     first = { stroke: command ? "" : stroke, at: event.timeStamp };
     if (!command) return;
     event.preventDefault();

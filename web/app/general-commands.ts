@@ -1,4 +1,4 @@
-import { Keyboard, KeyRound, LogOut, OctagonPause, Play, Plus, SunMoon } from "lucide-react";
+import { Diamond, Keyboard, KeyRound, LogOut, OctagonPause, Play, Plus, SunMoon } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { sessionPath } from "../data/format";
 import { herd } from "../data/connection";
@@ -34,7 +34,7 @@ export function useGeneralCommands(): void {
     { title: "Log out", icon: LogOut, run: logOut },
   ]);
   useCommands("Go to", [
-    { title: "The next session that needs you", keys: "g n", run: nextWaiting },
+    { title: "The next session that needs you", icon: Diamond, keys: "g n", run: nextWaiting },
     ...views.flatMap(({ navigation: entry }) =>
       entry ? [{ title: entry.label, icon: entry.icon, keys: entry.keys, run: () => navigate(entry.href) }] : [],
     ),

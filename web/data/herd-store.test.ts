@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { EventBus } from "../../src/base/events";
 import { announce } from "../../src/herd/sessions/announce";
 import { sampleSession } from "../../test/web/herd-samples";
+import { arrange } from "../herd/arrange";
 import { HerdStore } from "./herd-store";
 
 const change = fc.record({
@@ -49,7 +50,7 @@ test("a snapshot taken at any moment after the socket opened, with the events si
       for (const flush of pending) flush();
       const expected = [...views.keys()].sort().map((id) => views.get(id));
       expect(store.list().map(({ id }) => store.entry(id))).toEqual(expected);
-      expect(store.list()).toEqual(expected.map(({ session, hold }) => ({ ...session, hold })));
+      expect(store.list()).toMatchObject(expected.map(({ session, hold }) => ({ ...session, hold })));
     },
   );
   fc.assert(history, { seed: 1, numRuns: 500 });
@@ -71,4 +72,13 @@ test("a burst of activity tells that session's subscriber once, and neither the 
   for (const flush of pending) flush();
   expect(told).toEqual(["id-1"]);
   expect(store.entry("id-1").session.activity.at).toBe(3);
+});
+
+test("an older session that starts to wait takes its place after those that already do", () => {
+  const store = new HerdStore(() => {});
+  const sessions = [sampleSession(1), sampleSession(2)];
+  const hold = { code: "question" };
+  store.reset({ sessions, holds: { "id-2": hold }, blocks: {}, questions: {} }, []);
+  store.reset({ sessions, holds: { "id-1": hold, "id-2": hold }, blocks: {}, questions: {} }, []);
+  expect(arrange(store.list()).waiting.map(({ id }) => id)).toEqual(["id-2", "id-1"]);
 });

@@ -30,11 +30,17 @@ const LISTED = [
 ] as const;
 
 /** What sorts, groups and filters a session. Busy fields are left out, so that lists seldom draw again. */
-export type Listing = Pick<Session, (typeof LISTED)[number]> & { hold: Hold | null };
+export type Listing = Pick<Session, (typeof LISTED)[number]> & {
+  hold: Hold | null;
+  /** Its place among those with a hold, by when this page first saw it wait. */
+  place: number;
+};
 
 export class HerdStore {
   private entries = new Map<string, Entry>();
   private listings: Listing[] = [];
+  private waiting = new Map<string, number>();
+  private places = 0;
   private readonly changed = new Set<string>();
   private listChanged = false;
   private readonly listeners = new Map<string, Set<() => void>>();
@@ -113,7 +119,12 @@ export class HerdStore {
       this.listChanged = false;
       this.listings = [...this.entries.values()]
         .sort((a, b) => a.session.createdAt - b.session.createdAt)
-        .map(({ session, hold }) => ({ ...session, hold }));
+        .map(({ session, hold }) => ({
+          ...session,
+          hold,
+          place: hold ? (this.waiting.get(session.id) ?? ++this.places) : 0,
+        }));
+      this.waiting = new Map(this.listings.filter(({ hold }) => hold).map(({ id, place }) => [id, place]));
       ids.push("");
     }
     for (const id of ids) for (const listener of this.listeners.get(id) ?? []) listener();

@@ -7,8 +7,11 @@ import { Button, IconButton } from "../ui/button";
 import { Input } from "../ui/field";
 import { isComposing } from "../ui/keyboard";
 import { useAttempt } from "../ui/toast";
-import { menuSubject } from "./menu-subject";
+import { readAsk } from "./ask";
 import styles from "./resolve.module.css";
+
+/** Up to this length, the lines of a subject share one row. */
+const ONE_ROW_CHARS = 110;
 
 interface AnswerProps {
   entry: Entry;
@@ -21,9 +24,8 @@ interface AnswerProps {
 export function Answer({ entry: { session, block, question, hold }, showScreen, otherwise }: AnswerProps): ReactNode {
   const draft = useDraft(`answer:${session.id}`);
   const [busy, attempt] = useAttempt();
-  const options = block ? block.options.map((option) => option.label) : (question?.options ?? []);
+  const { text: asked, subject, options } = readAsk(block, question);
   const takesText = block ? block.takesText : hold?.code === "question";
-  const subject = block && !question && showScreen ? menuSubject(block) : "";
 
   const answer = (text: string): Promise<unknown> =>
     api.call("POST /api/sessions/:id/answer", { params: { id: session.id }, body: { answer: text, block: block?.id } });
@@ -31,8 +33,14 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
 
   return (
     <>
-      <p className={styles.text}>{question?.text ?? block?.title ?? "The agent waits for you."}</p>
-      {subject && <pre className={styles.screen}>{subject}</pre>}
+      <p className={styles.text}>{asked || "The agent waits for you."}</p>
+      {subject.length > 0 && (showScreen || options.length > 0) && (
+        <div className={styles.subject} data-one-row={subject.join("").length <= ONE_ROW_CHARS && options.length > 0}>
+          {subject.map((line, index) => (
+            <code key={index}>{line}</code>
+          ))}
+        </div>
+      )}
       {block?.authUrl?.startsWith("https://") && (
         <p>
           <a href={block.authUrl} target="_blank" rel="noreferrer">
@@ -41,20 +49,22 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
         </p>
       )}
       <div className={styles.choices}>
-        {options.map((label, index) => (
+        {options.map((option, index) => (
           <Button
             key={index}
             className={styles.option}
-            title={label}
             disabled={busy}
             data-choice
             // The second click of a double click would land on whichever prompt moves under the pointer.
-            onClick={(event) => event.detail <= 1 && attempt(() => answer(label))}
+            onClick={(event) => event.detail <= 1 && attempt(() => answer(option.answer))}
           >
             <span className={styles.number} aria-hidden>
               {index + 1}
             </span>
-            <span>{label}</span>
+            <span>
+              {option.label}
+              {option.description && <small> {option.description}</small>}
+            </span>
           </Button>
         ))}
         {takesText && (

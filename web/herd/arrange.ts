@@ -19,7 +19,8 @@ export function repoNames(paths: string[]): Map<string, string> {
 
 /** Those who need the operator, then the rest by repository. Order never depends on activity, so rows keep still. */
 export function arrange(listings: Listing[]): { waiting: Listing[]; repos: RepoGroup[] } {
-  const waiting = listings.filter(needsYou);
+  // A newcomer goes last, so that it never pushes another prompt under the pointer.
+  const waiting = listings.filter(needsYou).sort((a, b) => a.place - b.place);
   const byRepo = Map.groupBy(
     listings.filter((listing) => !needsYou(listing)),
     (listing) => listing.repoPath,

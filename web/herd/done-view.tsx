@@ -1,3 +1,4 @@
+import { Search } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import type { Session } from "../../src/herd/wire";
 import { useCommands } from "../app/commands";
@@ -30,7 +31,7 @@ export function DoneView(): ReactNode {
   useServerEvent("session:new", reload);
   const search = useRef<HTMLInputElement>(null);
   useCommands("Done", [
-    { title: "Search the archive", keys: "/", run: () => search.current?.select() },
+    { title: "Search the archive", icon: Search, keys: "/", run: () => search.current?.select() },
     ...moveCommands,
   ]);
 

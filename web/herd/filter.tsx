@@ -40,7 +40,7 @@ export function hasWords(text: string, query: string): boolean {
     .every((word) => lower.includes(word));
 }
 
-export function matchesText(listing: Omit<Listing, "hold">, query: string): boolean {
+export function matchesText(listing: Omit<Listing, "hold" | "place">, query: string): boolean {
   const { desig, name, branch, repoPath, agentProvider, prompt } = listing;
   const repo = repoPath.split("/").at(-1);
   return !query || hasWords([desig, name, branch, repo, agentProvider, prompt.slice(0, PROMPT_CHARS)].join(" "), query);

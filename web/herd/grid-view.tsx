@@ -1,3 +1,4 @@
+import { Search } from "lucide-react";
 import { lazy, memo, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useCommands } from "../app/commands";
@@ -18,7 +19,10 @@ export function GridView(): ReactNode {
   const all = useHerd();
   const [filter] = useFilter();
   const search = useRef<HTMLInputElement>(null);
-  useCommands("Grid", [{ title: "Search the grid", keys: "/", run: () => search.current?.select() }, ...moveCommands]);
+  useCommands("Grid", [
+    { title: "Search the grid", icon: Search, keys: "/", run: () => search.current?.select() },
+    ...moveCommands,
+  ]);
   const { waiting, repos } = arrange(all.filter((listing) => matches(listing, filter)));
   const sessions = [...waiting, ...repos.flatMap((repo) => repo.sessions)];
   return (

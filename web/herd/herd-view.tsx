@@ -1,3 +1,4 @@
+import { Search } from "lucide-react";
 import { type ReactNode, useDeferredValue, useRef } from "react";
 import { useCommands } from "../app/commands";
 import { useHerd } from "../data/live";
@@ -17,7 +18,10 @@ export function HerdView(): ReactNode {
   const all = useDeferredValue(useHerd());
   const [filter, setFilter] = useFilter();
   const search = useRef<HTMLInputElement>(null);
-  useCommands("Herd", [{ title: "Search the herd", keys: "/", run: () => search.current?.select() }, ...rowCommands]);
+  useCommands("Herd", [
+    { title: "Search the herd", icon: Search, keys: "/", run: () => search.current?.select() },
+    ...rowCommands,
+  ]);
 
   const shown = all.filter((listing) => matches(listing, filter));
   const { waiting, repos } = arrange(shown);

@@ -21,8 +21,9 @@ function Subagents({ session: { subagents } }: MarkProps): ReactNode {
   );
 }
 
-function WaitingSteers({ session: { pendingSteers } }: MarkProps): ReactNode {
-  if (pendingSteers === 0) return null;
+function WaitingSteers({ session: { pendingSteers, phase, tokens } }: MarkProps): ReactNode {
+  const onlyThePrompt = pendingSteers === 1 && phase === "working" && !tokens;
+  if (pendingSteers === 0 || onlyThePrompt) return null;
   return (
     <Badge title="Steers that the agent has not taken yet">
       <MessageSquareMore aria-hidden />

@@ -10,7 +10,7 @@ import { Marks } from "./marks";
 import styles from "./row.module.css";
 import { SessionState, stateOf } from "./state";
 
-export const ROW_PX = 33;
+export const ROW_PX = 32;
 
 export const HerdRow = memo(function HerdRow({ id }: { id: string }) {
   const session = useEntry(id)?.session;

@@ -51,7 +51,7 @@ export function ServerSettings(): ReactNode {
       />
       {values.data && fixed.length > 0 && (
         <details className={styles.environment}>
-          <summary>{fixed.length} more are set in the environment, when the server starts</summary>
+          <summary>{fixed.length} more are read from the environment when the server starts</summary>
           {fixed.map((row) => (
             <SettingRow key={row.key} label={<code>{row.env}</code>} help={<Help text={row.help} />}>
               {asText(row.default) && <span className="faint">Default: {asText(row.default)}</span>}

@@ -5,11 +5,11 @@ import styles from "./state-glyph.module.css";
 const SHAPES = {
   working: (
     <>
-      <circle cx="7" cy="7" r="5" />
-      <path d="M7 4a3 3 0 1 1-3 3h3z" data-solid />
+      <circle cx="7" cy="7" r="6.5" opacity="0.2" data-solid />
+      <circle cx="7" cy="7" r="3.5" data-solid />
     </>
   ),
-  idle: <circle cx="7" cy="7" r="5" />,
+  idle: <circle cx="7" cy="7" r="4" />,
   asking: <path d="M7 .6 13.4 7 7 13.4 .6 7z" data-solid />,
   failed: <path d="M7 .8 13.8 12.7H.2zM6.3 5v3.8h1.4V5zm0 4.9v1.4h1.4V9.9z" fillRule="evenodd" data-solid />,
   paused: <path d="M3 2h3v10H3zM8 2h3v10H8z" data-solid />,
