@@ -1,6 +1,7 @@
 // `shepherd-inbox-hook [inbox]`. It runs before every tool call of an agent, so it loads little, uses no network,
 // prints nothing when there is nothing to say, and always exits 0.
 import { readFileSync, writeSync } from "node:fs";
+import { editedFiles } from "../../base/edited-files";
 import { errorCode } from "../../base/errors";
 import { brief } from "./briefing";
 import { attempt, inboxDir } from "./local-files";
@@ -10,7 +11,7 @@ interface Payload {
   cwd?: string;
   session_id?: string;
   tool_name?: string;
-  tool_input?: { file_path?: unknown; notebook_path?: unknown; command?: unknown };
+  tool_input?: Record<string, unknown>;
   /** Set within a subagent. */
   agent_id?: string;
   cursor_version?: string;
@@ -20,13 +21,6 @@ interface Payload {
 /** The events whose output reaches the model. On any other, a message would be used up unseen. */
 const HEARD_EVENTS = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"];
 const EDIT_TOOLS = ["Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch"];
-
-function editedFiles({ file_path, notebook_path, command }: Payload["tool_input"] = {}): string[] {
-  const patched = String(command).matchAll(/^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
-  return [file_path, notebook_path, ...Array.from(patched, (match) => match[1])].filter(
-    (path) => typeof path === "string",
-  );
-}
 
 function print(text: string): void {
   for (let rest = Buffer.from(text); rest.length > 0; ) {
