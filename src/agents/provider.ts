@@ -58,6 +58,9 @@ export interface HookEvent {
   menuAhead: boolean;
 }
 
+/** Agents ignore keys for about a fifth of a second after a menu opens. Wait this long before answering one. */
+export const MENU_SETTLE_MS = 500;
+
 export interface MenuOption {
   label: string;
   /** The keys that choose it, from where the selection now stands. */

@@ -12,6 +12,9 @@ const HINT_ROWS = 3;
 /** What a title keeps of the text above the options. */
 const TITLE_ROWS = 15;
 
+/** The most that a dialog leaves free on its right. */
+const MARGIN_COLUMNS = 4;
+
 export const UNKNOWN: ScreenReading = { kind: "unknown" };
 
 /** What stands in the composer that fills the rows from `top` up to `bottom`. */
@@ -51,12 +54,14 @@ export function readDialog(lines: string[], top: number, pointer: number): Dialo
   const numbered = numberedRows(rows, top, pointer);
   const starts = numbered.length > 0 ? numbered : plainRows(rows, top, pointer);
   const selected = starts.indexOf(pointer);
+  const width = Math.max(...lines.map((line) => line.length));
   let end = pointer + 1;
   const choices = starts.map((start, index) => {
-    const [, lead = "", number, text = ""] = NUMBERED.exec(rows[start] ?? "") ?? [];
+    const [, lead = "", number] = NUMBERED.exec(rows[start] ?? "") ?? [];
     const column = number ? lead.length + 1 : indentOf(rows[start] ?? "");
-    for (end = start + 1; end !== starts[index + 1] && indentOf(rows[end] ?? "") >= column; ) end++;
-    const label = labelOf(number ? text : (rows[start] ?? "").trim(), rows.slice(start + 1, end), rows[start] ?? "");
+    end = start + 1;
+    while (end !== starts[index + 1] && indentOf(rows[end] ?? "") >= column) end++;
+    const label = labelOf(rows.slice(start, end), width);
     return { label, number: number ? Number(number) : null, distance: index - selected };
   });
   return { title: titleOf(rows.slice(top, starts[0])), choices, hints: oneLine(rows.slice(end)) };
@@ -95,11 +100,17 @@ function plainRows(rows: string[], top: number, pointer: number): number[] {
   return found.sort((a, b) => a - b);
 }
 
-/** An option's wrapped rows belong to its label; a second column describes it and is left out. */
-function labelOf(text: string, more: string[], row: string): string {
-  const [label = "", description] = text.split(/ {2,}/);
-  const width = description ? row.indexOf(description, row.indexOf(label) + label.length) : undefined;
-  return oneLine([label, ...more.map((line) => line.slice(0, width))]);
+/** The rows over which a label wraps belong to it. Its description, beside or under it, is left out. */
+function labelOf([first = "", ...more]: string[], width: number): string {
+  const [label = "", description] = (NUMBERED.exec(first)?.[3] ?? first.trim()).split(/ {2,}/);
+  if (description) {
+    const column = first.indexOf(description, first.indexOf(label) + label.length);
+    return oneLine([label, ...more.map((row) => row.slice(0, column))]);
+  }
+  const wouldHaveFit = (row: string, index: number): boolean =>
+    `${more[index - 1] ?? first} ${row.trim().split(" ")[0]}`.length <= width - MARGIN_COLUMNS;
+  const described = more.findIndex(wouldHaveFit);
+  return oneLine([label, ...(described < 0 ? more : more.slice(0, described))]);
 }
 
 function titleOf(rows: string[]): string {

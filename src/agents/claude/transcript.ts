@@ -105,6 +105,7 @@ function countTokens({ tokens, carry }: Summary, { message }: Entry): void {
 
 function messageOf(entry: Entry): Message | null {
   if (entry.isSidechain || entry.isMeta || entry.isCompactSummary || entry.isApiErrorMessage) return null;
+  if (!["user", "assistant", "attachment"].includes(entry.type)) return null;
   const role = entry.type === "assistant" ? "assistant" : "user";
   // A steer that is taken during a turn gets no line of the user's.
   const content = entry.attachment?.type === "queued_command" ? entry.attachment.prompt : entry.message?.content;

@@ -14,6 +14,7 @@ import {
 
 const PROMPT = /^[›»!](\s|$)/;
 const POINTER = /^ {0,2}[›>] \d+\. /;
+const ENTRY = /^[›•◦■✗✔?⚠]|^\s*▸/;
 const FREE_TEXT = "None of the";
 
 export function readCodexScreen(screen: Screen): ScreenReading {
@@ -48,14 +49,14 @@ function findComposer(screen: Screen): ScreenReading | null {
 
 function findDialog({ lines, solidLines }: Screen): Dialog | null {
   // The same glyph before a prompt in the conversation is faint.
-  const pointer = solidLines.findLastIndex((line) => POINTER.test(line));
+  const pointer = lines.findLastIndex((line, row) => POINTER.test(line[0] === "›" ? (solidLines[row] ?? "") : line));
   if (pointer < 0 || lines.slice(pointer + 1).some((line) => /^[›•■]/.test(line))) return null;
   return readDialog(lines, dialogTop(lines, pointer), pointer);
 }
 
 /** No rule sets a dialog off: it starts after the last entry of the conversation, or after two empty rows. */
 function dialogTop(lines: string[], end: number): number {
-  const entry = lines.findLastIndex((line, row) => row < end && /^[^\s↑↓]|^\s+▸/.test(line));
+  const entry = lines.findLastIndex((line, row) => row < end && ENTRY.test(line));
   const gap = lines.findLastIndex(
     (line, row) =>
       row < end && line !== "" && !/^\s+\d+\. /.test(line) && lines[row - 1] === "" && lines[row - 2] === "",
