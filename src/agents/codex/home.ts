@@ -14,6 +14,7 @@ const ROLLOUT = /\/rollout-[\dT-]{19}-([\w-]+)\.jsonl$/;
 
 const configSchema = z.object({
   model: z.string().optional(),
+  default_permissions: z.string().optional(),
   developer_instructions: z.string().optional(),
   sandbox_workspace_write: z.object({ writable_roots: z.array(z.string()).optional() }).optional(),
 });

@@ -33,7 +33,10 @@ export async function launchCodex(spec: LaunchSpec): Promise<Launch> {
   if (spec.effort) set("model_reasoning_effort", spec.effort);
   set("projects", { [await realpath(spec.repoPath)]: { trust_level: "trusted" } });
   if (spec.bypassPermissions) argv.push("--dangerously-bypass-approvals-and-sandbox");
-  else {
+  else if (own.default_permissions === ":workspace") {
+    // This profile ignores the setting below. A stricter one must not be given the flag.
+    for (const folder of await commitFolders(spec)) argv.push("--add-dir", folder);
+  } else {
     const roots = [...(own.sandbox_workspace_write?.writable_roots ?? []), ...(await commitFolders(spec))];
     if (roots.length > 0) set("sandbox_workspace_write.writable_roots", roots);
   }
