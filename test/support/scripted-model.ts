@@ -48,8 +48,6 @@ interface ModelRequest {
   aborted?: boolean;
 }
 
-export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;
-
 const parseScript = (text: string) =>
   [...text.matchAll(DIRECTIVE)].map(([, op = "", arg = ""]) => ({ op, arg: arg.trim() }));
 
