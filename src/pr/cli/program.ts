@@ -6,7 +6,7 @@ import { version } from "../../base/version";
 import type { SuggestionRequest } from "../api";
 import { EXIT, failureExit, usageFault } from "../exit";
 import type * as Actions from "./actions";
-import { parseDuration } from "./duration";
+import { parseDuration } from "../duration";
 
 /** A journal item starts with "- ", and would be taken for a flag. No real argument can hold this byte. */
 const NOT_A_FLAG = "\0";
