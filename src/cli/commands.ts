@@ -1,4 +1,7 @@
 import type { Register } from "../base/cli/cli";
+import { registerJobs } from "../delivery/jobs/commands";
+import { registerPulls } from "../delivery/pulls/commands";
+import { registerTrain } from "../delivery/train/commands";
 import { herdCommands } from "../herd/commands/register";
 import { registerConfinement } from "../herd/confinement/commands";
 import { registerCoordination } from "../herd/coordination/commands";
@@ -13,6 +16,9 @@ import { registerSettings } from "./settings";
 export const commands: Register[] = [
   registerServe,
   ...herdCommands,
+  registerJobs,
+  registerPulls,
+  registerTrain,
   registerConfinement,
   registerSettings,
   registerMachine,

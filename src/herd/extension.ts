@@ -2,11 +2,14 @@ import type { HookEvent, LaunchSpec } from "../agents/provider";
 import type { SessionTool } from "./ingress/tool";
 import type { LiveSession } from "./sessions/live";
 import type { View } from "./sessions/projection";
+import type { Start } from "./sessions/start";
 
 type Awaitable<T> = T | Promise<T>;
 
 /** How another feature takes part in sessions. A plain session gets no instructions, tools or context. */
 export interface Extension {
+  /** Adjusts a task before anything is made for it, or refuses it by throwing a Fault. */
+  prepare?(start: Start): Awaitable<Start>;
   /** Added to the agent's system prompt. */
   instructions?(session: LiveSession): string | null;
   /** Offered on the session's MCP endpoint. */

@@ -1,5 +1,6 @@
 // What the herd puts on the wire. Times are epoch milliseconds.
 import { z } from "zod";
+import { Automation, AutomationRequest } from "./automation";
 import { DiffSize } from "./worktree/wire";
 
 /** For a prompt and for a steer. */
@@ -22,7 +23,7 @@ const Tokens = z.object({ input: z.number(), output: z.number(), cacheRead: z.nu
 export const SandboxProfile = z.enum(["trusted", "standard", "autonomous"]);
 export type SandboxProfile = z.infer<typeof SandboxProfile>;
 
-export const Session = z.object({
+export const Session = Automation.extend({
   id: z.string(),
   desig: z.string(),
   name: z.string(),
@@ -52,7 +53,7 @@ export const Session = z.object({
   terminalId: z.number().describe("Changes when the terminal is replaced, which is when to open /pty again"),
   status: z.enum(["running", "idle", "blocked", "done", "archived"]),
   lastState: z.enum(["working", "idle", "blocked", "done", "unknown"]),
-  phase: z.enum(["finished", "halted", "needs_input", "working", "idle"]),
+  phase: z.enum(["finished", "halted", "needs_input", "plan_ready", "planning", "working", "pr_open", "idle"]),
   liveness: z.enum(["alive", "husk", "stranded"]).nullable(),
   haltReason: z.enum(["usage_limit", "operator", "error"]).nullable(),
   haltedAt: z.number().nullable(),
@@ -65,13 +66,14 @@ export const Session = z.object({
   createdAt: z.number(),
   updatedAt: z.number(),
   archivedAt: z.number().nullable(),
-  archiveReason: z.enum(["operator"]).nullable(),
+  archiveReason: z.enum(["operator", "merged", "drain"]).nullable(),
 });
 export type Session = z.infer<typeof Session>;
 
 export const Block = z.object({
   id: z.string().describe("Send it with an answer, so that it cannot land in a later menu"),
-  shape: z.enum(["menu", "yes-no", "awaiting-input", "stall"]),
+  shape: z.enum(["menu", "yes-no", "awaiting-input", "stall", "quota"]),
+  quotaKind: z.enum(["plan", "error", "review", "rework"]).optional().describe("The review budget that ran out"),
   title: z.string(),
   options: z.array(z.object({ label: z.string(), send: z.string() })),
   takesText: z.boolean(),
@@ -97,8 +99,41 @@ export const Hold = z.object({
     "halted-usage",
     "halted-operator",
     "steer-failed",
+    "autopilot-paused",
+    "quota-plan",
+    "quota-error",
+    "quota-review",
+    "quota-rework",
+    "plan-rework",
+    "plan-question",
+    "plan-ready",
+    "queue-approval",
+    "critic-rework",
+    "pr-conflict",
+    "pr-escalated",
+    "pr-feedback",
+    "ci-red",
+    "manual-steps",
+    "awaiting-merge",
+    "train-error",
+    "ready-merge",
+    "merge-rebasing",
+    "merging",
   ]),
-  params: z.object({ resetAt: z.number().nullable() }).optional(),
+  params: z
+    .object({
+      resetAt: z.number().nullable(),
+      question: z.string(),
+      reason: z.string(),
+      pr: z.number(),
+      round: z.number(),
+      cap: z.number(),
+      findings: z.number(),
+      steps: z.number(),
+      rebaseCount: z.number(),
+    })
+    .partial()
+    .optional(),
 });
 export type Hold = z.infer<typeof Hold>;
 
@@ -146,6 +181,8 @@ export const NewTask = AgentChoice.extend({
   name: z.string().max(200).optional(),
   images: Uploads.optional(),
   attachmentNames: z.array(z.string().max(255)).max(10).optional(),
+  ...AutomationRequest.shape,
+  pr: z.number().int().positive().optional().describe("An existing pull request to take over"),
   sandboxProfile: SandboxProfile.optional(),
   plain: z.boolean().optional(),
   terminal: z.literal(false).optional(),

@@ -4,6 +4,9 @@ import type { Migration } from "../base/database";
 import type { Feature, Stop } from "../base/feature";
 import type { SocketRoutes } from "../base/routes";
 import type { Setting } from "../base/setting";
+import { createJobs, type JobsApi, jobMigrations, jobSettings } from "../delivery/jobs/feature";
+import { createPulls, type PullsApi, pullMigrations, pullSettings } from "../delivery/pulls/feature";
+import { createTrain, type TrainApi, trainMigrations, trainSettings } from "../delivery/train/feature";
 import { type ConfinementApi, confinementSettings, createConfinement } from "../herd/confinement/feature";
 import {
   type CoordinationApi,
@@ -29,6 +32,7 @@ export interface Features extends Pick<Feature, "routes" | "mounts"> {
     /** The session whose ingress key this is. */
     verify(headerValue: string): string | null;
     descendsFrom(id: string, ancestorId: string): boolean;
+    isConfined(id: string): boolean;
   };
   /** Requests wait until this has finished. */
   start(): Promise<void>;
@@ -37,13 +41,23 @@ export interface Features extends Pick<Feature, "routes" | "mounts"> {
 }
 
 /** The types of all features' routes, for the typed client. */
-export type FeatureApi = HerdApi & ConfinementApi & NotificationsApi & CoordinationApi & MachineApi;
+export type FeatureApi = HerdApi &
+  ConfinementApi &
+  NotificationsApi &
+  CoordinationApi &
+  MachineApi &
+  JobsApi &
+  PullsApi &
+  TrainApi;
 
 export const migrations: Migration[] = [
   ...herdMigrations,
   ...notificationMigrations,
   ...coordinationMigrations,
   ...machineMigrations,
+  ...jobMigrations,
+  ...pullMigrations,
+  ...trainMigrations,
 ];
 
 export const settingsTable: Setting[] = [
@@ -52,6 +66,9 @@ export const settingsTable: Setting[] = [
   ...notificationSettings,
   ...coordinationSettings,
   ...machineSettings,
+  ...jobSettings,
+  ...pullSettings,
+  ...trainSettings,
 ];
 
 export async function createFeatures(
@@ -59,12 +76,18 @@ export async function createFeatures(
   addresses: { url: string; ingressUrl: string },
 ): Promise<Features> {
   const herd = createHerd(context, addresses);
+  const confinement = await createConfinement(herd);
+  const jobs = await createJobs(herd);
+  const pulls = await createPulls(herd, jobs);
   const features: Feature[] = [
-    await createConfinement(herd),
+    confinement,
     herdFeature(herd),
     await createNotifications(herd),
     await createCoordination(herd),
     await createMachine(herd),
+    jobs,
+    pulls,
+    await createTrain(herd, pulls),
   ];
   const merged = <Part extends "routes" | "sockets" | "mounts">(part: Part): NonNullable<Feature[Part]> =>
     Object.assign({}, ...features.map((feature) => feature[part]));
@@ -75,6 +98,7 @@ export async function createFeatures(
     mounts: merged("mounts"),
     sessionKeys: {
       verify: (key) => herd.live.get(herd.keys.verify(key) ?? "")?.id ?? null,
+      isConfined: (id) => herd.live.get(id)?.record.sandboxProfile !== "trusted",
       descendsFrom: (id, ancestorId) => herd.descendsFrom(id, ancestorId),
     },
     async start() {

@@ -150,7 +150,7 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
   test("is stranded when its host dies, and resumes the newest conversation", async () => {
     const { id } = await herd.start("SAY: the old conversation", { agentProvider });
     const first = await herd.rested(id);
-    expect(await herd.steer(id, agentProvider === "claude" ? "/clear" : "/new")).toMatchObject({ state: "waiting" });
+    expect(await herd.steer(id, "/clear")).toMatchObject({ state: "waiting" });
     await herd.steer(id, `SAY: the new conversation of ${agentProvider}`);
     const second = await herd.rested(id);
     expect(second.providerSessionId).not.toBe(first.providerSessionId);

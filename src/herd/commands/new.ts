@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { collect, REPO_FLAG, repoArgument, textArgument } from "../../base/cli/arguments";
+import { collect, REPO_FLAG, repoArgument, textArgument, wholeNumber } from "../../base/cli/arguments";
 import type { Cli, Register } from "../../base/cli/cli";
 import { usage } from "../../base/cli/exit";
 import { Fault } from "../../base/errors";
 import type { HerdApi } from "../routes";
-import type { AgentChoice, Session } from "../wire";
+import type { AgentChoice, SandboxProfile, Session } from "../wire";
 import type { Client } from "./lookup";
 import { IMAGE_FLAG, sendOnce, upload } from "./sending";
 
@@ -24,6 +24,11 @@ interface NewFlags extends AgentFlags {
   image?: string[];
   variants?: AgentChoice[];
   plain?: boolean;
+  sandbox?: SandboxProfile;
+  planGate?: boolean;
+  autopilot?: boolean;
+  research?: boolean;
+  pr?: number;
   terminal?: boolean;
 }
 
@@ -58,7 +63,7 @@ export function parseVariants(text: string): AgentChoice[] {
 export const registerNew: Register = (program, cli) => {
   const variants = new Option("--variants <list>", "try the prompt several ways: a count, or agent[:model][:effort],…");
   const terminal = new Option("--terminal", "open a plain shell in the main checkout, with no agent and no prompt");
-  const taskOnly = ["base", "branch", "name", "image", "variants", "plain", "provider", "model", "effort"];
+  const sandbox = new Option("--sandbox <profile>", "how far to confine the agent (default: the repository's profile)");
   const command = program
     .commandsGroup("Control:")
     .command("new")
@@ -67,11 +72,18 @@ export const registerNew: Register = (program, cli) => {
     .option(...REPO_FLAG)
     .option("--base <branch>", "the branch to start from (default: the repository's default branch)")
     .option("--branch <branch>", "take over this existing branch")
+    .option("--pr <number>", "take over this open pull request", wholeNumber(1, Number.MAX_SAFE_INTEGER))
     .option("--name <name>", "the name of the session and its branch (default: from the prompt)");
   withAgentFlags(command)
     .option(...IMAGE_FLAG, collect)
-    .addOption(variants.argParser(parseVariants).conflicts("branch"))
+    .addOption(variants.argParser(parseVariants).conflicts(["branch", "pr"]))
     .option("--plain", "give the agent none of Shepherd's instructions, skills or tools")
+    .addOption(sandbox.choices(["trusted", "standard", "autonomous"]))
+    .option("--plan-gate", "have it write a plan, which is reviewed before any code")
+    .option("--autopilot", "keep it going, without you, until its pull request is ready")
+    .option("--research", "its deliverable is an answer, not a pull request");
+  const taskOnly = command.options.map((option) => option.attributeName()).filter((name) => name !== "repo");
+  command
     .addOption(terminal.conflicts(taskOnly))
     .action((prompt: string | undefined, flags: NewFlags) => start(cli, prompt, flags));
 };
@@ -91,6 +103,10 @@ async function start(cli: Cli, argument: string | undefined, flags: NewFlags): P
     baseBranch,
     name,
     plain,
+    sandboxProfile: flags.sandbox,
+    planGateEnabled: flags.planGate,
+    autopilotEnabled: flags.autopilot,
+    research: flags.research,
     ...(await agentChoice(api, flags)),
     images: await upload(api, flags.image),
   };
@@ -103,7 +119,7 @@ async function start(cli: Cli, argument: string | undefined, flags: NewFlags): P
     if (failures.length > 0) throw new Fault(502, "variant_failed", failures.join("\n"));
     return;
   }
-  const body = prompt === null ? { repoPath, terminal: true as const } : { ...task, prompt, branch };
+  const body = prompt === null ? { repoPath, terminal: true as const } : { ...task, prompt, branch, pr: flags.pr };
   const session = await sendOnce((headers) => api.call("POST /api/sessions", { body, headers }));
   cli.print(session, () => created(session));
 }

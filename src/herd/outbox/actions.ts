@@ -68,7 +68,7 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
     await pause(herd.context.clock, session.menuReadyAt - herd.now());
     const screen = await readScreen(herd, session);
     herd.publish(session);
-    const block = session.view?.block?.shape === "stall" ? null : (session.view?.block ?? null);
+    const block = session.view?.session.lastState === "blocked" ? session.view.block : null;
     if (blockId !== undefined && block?.id !== blockId) throw promptChanged();
     if (!block || !screen) return null;
     const option = pick(block.options, text);

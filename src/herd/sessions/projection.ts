@@ -2,6 +2,7 @@
 import type { ScreenReading, Tokens, TranscriptSummary } from "../../agents/provider";
 import { truncate } from "../../base/text";
 import type { TerminalState } from "../../terminal/types";
+import { type Automation, NO_AUTOMATION } from "../automation";
 import type { Block, Hold, Question, Session, WaitingFor } from "../wire";
 import { designation, type Halt, type SessionRecord } from "./record";
 
@@ -196,7 +197,7 @@ function holdOf(
   if (session.liveness === "stranded") return { code: "stranded" };
   if (halt?.reason === "error") return { code: inSetup ? "setup-failed" : "halted-error" };
   if (session.liveness === "husk" && !inSetup) return session.terminal ? null : { code: "agent-exited" };
-  if (block) return { code: `blocked-${block.shape}` };
+  if (block && block.shape !== "quota") return { code: `blocked-${block.shape}` };
   if (session.lastState === "blocked") return { code: "blocked-generic" };
   if (question) return { code: "question" };
   if (halt?.reason === "usage_limit") return { code: "halted-usage", params: { resetAt: halt.resetAt ?? null } };
@@ -214,8 +215,11 @@ export function addTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
   };
 }
 
+const AUTOMATION_FACTS = Object.keys(NO_AUTOMATION) as (keyof Automation)[];
+
 function identity(record: SessionRecord) {
   return {
+    ...(Object.fromEntries(AUTOMATION_FACTS.map((fact) => [fact, record[fact]])) as Automation),
     id: record.id,
     desig: designation(record),
     name: record.name,

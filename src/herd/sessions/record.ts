@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Conversation, Tokens, TranscriptSummary } from "../../agents/provider";
 import type { Db } from "../../base/database";
+import { type Automation, NO_AUTOMATION } from "../automation";
 import type { Session } from "../wire";
 
 export interface Halt {
@@ -12,32 +13,33 @@ export interface Halt {
 
 /** The stored facts of a session. All else about it is derived, or read from its terminal. */
 export interface SessionRecord
-  extends Pick<
-    Session,
-    | "id"
-    | "name"
-    | "prompt"
-    | "repoPath"
-    | "baseBranch"
-    | "baseCommit"
-    | "branch"
-    | "worktreePath"
-    | "terminal"
-    | "plain"
-    | "parentId"
-    | "variantGroup"
-    | "sandboxProfile"
-    | "agentProvider"
-    | "model"
-    | "effort"
-    | "stage"
-    | "terminalId"
-    | "diffSize"
-    | "createdAt"
-    | "updatedAt"
-    | "archivedAt"
-    | "archiveReason"
-  > {
+  extends Automation,
+    Pick<
+      Session,
+      | "id"
+      | "name"
+      | "prompt"
+      | "repoPath"
+      | "baseBranch"
+      | "baseCommit"
+      | "branch"
+      | "worktreePath"
+      | "terminal"
+      | "plain"
+      | "parentId"
+      | "variantGroup"
+      | "sandboxProfile"
+      | "agentProvider"
+      | "model"
+      | "effort"
+      | "stage"
+      | "terminalId"
+      | "diffSize"
+      | "createdAt"
+      | "updatedAt"
+      | "archivedAt"
+      | "archiveReason"
+    > {
   number: number;
   /** Work on the worktree that a crash may have cut off, and that the next start undoes or completes. */
   unfinished: "creating" | "removing" | null;
@@ -69,6 +71,7 @@ export type NewRecord = Pick<SessionRecord, Given> & Partial<SessionRecord>;
 
 /** Stored records are read over these, so that adding a fact needs no migration. */
 const DEFAULTS: Omit<SessionRecord, Given | "number" | "updatedAt"> = {
+  ...NO_AUTOMATION,
   baseCommit: null,
   branch: null,
   terminal: false,

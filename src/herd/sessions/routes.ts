@@ -6,11 +6,12 @@ import { checkWorktrees } from "../housekeeping";
 import { AgentChoice, Block, Dispatch, Hold, NewSession, NewTask, Ok, Question, Session } from "../wire";
 import { archive, restore } from "./archive";
 import { chooseAgent } from "./choice";
-import { createSession, type Origin, repoAt } from "./create";
+import { type Origin, repoAt } from "./create";
 import { cancelDispatch, dispatchOnce, showDispatch } from "./dispatches";
 import { projectArchived, type View } from "./projection";
 import { rename } from "./rename";
 import { relaunch, resume, reviveStranded } from "./resume";
+import { startSession } from "./start";
 
 const DONE_VIEW_MS = 48 * 3600_000;
 const MAX_VARIANTS = 8;
@@ -90,14 +91,16 @@ export function sessionRoutes(herd: Herd) {
       status: 201,
       handle: ({ body, caller, request }) =>
         dispatchOnce(herd, request.headers.get("idempotency-key"), body, (id) =>
-          createSession(herd, body, { id, ...originOf(caller) }),
+          startSession(herd, body, { id, ...originOf(caller) }),
         ),
     }),
     "POST /api/sessions/variants": route({
       summary: "Start one prompt on several agents, as sessions that share a variantGroup",
       scope: "submit",
       agents: "any",
-      body: NewTask.omit({ branch: true }).extend({ variants: z.array(AgentChoice).min(2).max(MAX_VARIANTS) }),
+      body: NewTask.omit({ branch: true, pr: true }).extend({
+        variants: z.array(AgentChoice).min(2).max(MAX_VARIANTS),
+      }),
       response: z.object({
         sessions: z.array(Session),
         errors: z.array(z.object({ variant: z.number(), error: z.string() })),
@@ -115,7 +118,7 @@ export function sessionRoutes(herd: Herd) {
           // All start from one commit, so that their diffs compare.
           const sameBase = { ...body, baseCommit: first?.baseCommit ?? body.baseCommit };
           const start = (id: string) =>
-            createSession(herd, sameBase, { id, ...originOf(caller), variantGroup: first?.id ?? id });
+            startSession(herd, sameBase, { id, ...originOf(caller), variantGroup: first?.id ?? id });
           try {
             sessions.push(await dispatchOnce(herd, key && `${key}:${variant}`, body, start));
           } catch (error) {

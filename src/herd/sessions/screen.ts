@@ -1,10 +1,9 @@
-import type { ScreenReading } from "../../agents/provider";
+import { MENU_SETTLE_MS, type ScreenReading } from "../../agents/provider";
 import type { Screen } from "../../terminal/types";
 import type { Herd } from "../herd";
 import type { LiveSession } from "./live";
 
 const TAIL_LINES = 15;
-const MENU_SETTLE_MS = 500;
 
 const menuTitle = (reading?: ScreenReading): string | null => (reading?.kind === "menu" ? reading.title : null);
 
