@@ -16,7 +16,8 @@ import { poll } from "../poll";
 import { quotaBand } from "../quota";
 import { openSession } from "../session";
 import { buildPatches, checkSuggestionRequests, flatten } from "../suggestions/build";
-import { print, processHost, readInput } from "./io";
+import { processHost, readInput } from "./io";
+import { writeOut } from "./stdout";
 
 /** Those that were given. Durations are in seconds. */
 export interface Flags extends ReviewMutations {
@@ -44,8 +45,8 @@ export interface Flags extends ReviewMutations {
 
 const LOOKS_LIKE_PR = /^#?\d+$|^[^/]+\/[^/]+#\d+$|^https?:\/\//;
 
-async function answer(flags: Flags, json: object, text: string, code = 0): Promise<number> {
-  await print(flags.format === "json" ? JSON.stringify(json) : text);
+function answer(flags: Flags, json: object, text: string, code = 0): number {
+  writeOut(`${flags.format === "json" ? JSON.stringify(json) : text}\n`);
   return code;
 }
 
@@ -58,8 +59,8 @@ function tickOptions({ readyDelay, stallTimeout, merge, autoMarkReady, verbose }
   return { readyDelaySeconds: readyDelay, stallTimeoutSeconds: stallTimeout, merge, noAutoMarkReady, verbose };
 }
 
-async function deliver({ result, delivered }: Report, { format, verbose }: Flags): Promise<number> {
-  await print(format === "json" ? JSON.stringify(toJson(result, verbose)) : renderText(result, verbose));
+function deliver({ result, delivered }: Report, { format, verbose }: Flags): number {
+  writeOut(`${format === "json" ? JSON.stringify(toJson(result, verbose)) : renderText(result, verbose)}\n`);
   delivered();
   return resultExit(result);
 }
@@ -90,7 +91,7 @@ export async function pollCommand(args: string[], flags: Flags): Promise<number>
       merge: flags.merge ?? false,
       quiet: flags.quietStatus ?? config.poll.quietStatus,
     });
-    return await deliver(report, flags);
+    return deliver(report, flags);
   } finally {
     watcher.close();
   }
@@ -157,7 +158,7 @@ export async function cleanCommand([variant, value]: string[], flags: Flags): Pr
   return answer(flags, result, lines.join("\n") || "Nothing to remove.");
 }
 
-export function logFileCommand(flags: Flags): Promise<number> {
+export function logFileCommand(flags: Flags): number {
   const path = new StateDir(process.cwd(), process.env).logFile;
   return answer(flags, { path }, path);
 }

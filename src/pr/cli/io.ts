@@ -13,14 +13,6 @@ export function processHost(): Host {
   return { cwd: process.cwd(), env: process.env, clock: systemClock, warn };
 }
 
-/** Resolves once the text has been handed to whoever reads stdout, and rejects if nobody does. */
-export function print(text: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    process.stdout.on("error", reject);
-    process.stdout.write(`${text}\n`, (error) => (error ? reject(error) : resolve()));
-  });
-}
-
 /** Reads a file, or stdin for `-`. With `regularOnly`, a symlink, pipe or device is refused without waiting on it. */
 export function readInput(path: string, regularOnly: boolean): string {
   const buffer = Buffer.allocUnsafe(MAX_INPUT_BYTES + 1);

@@ -4,9 +4,10 @@ import { toFault } from "../../base/errors";
 import { stripControls } from "../../base/text";
 import { version } from "../../base/version";
 import type { SuggestionRequest } from "../api";
+import { parseDuration } from "../duration";
 import { EXIT, failureExit, usageFault } from "../exit";
 import type * as Actions from "./actions";
-import { parseDuration } from "../duration";
+import { writeOut } from "./stdout";
 
 /** A journal item starts with "- ", and would be taken for a flag. No real argument can hold this byte. */
 const NOT_A_FLAG = "\0";
@@ -18,7 +19,7 @@ Exit codes: 0 merged or ready, 10 WAIT, 11 MARK_READY, 12 FIX_CODE, 13 ESCALATE,
 14 closed, 15 MERGE, 16 SHEPHERD; 64 usage, 65 bad data, 66 unreadable input,
 69 refused, 70 internal, 75 try later, 77 no token or permission.`;
 
-type Run = (actions: typeof Actions, args: string[], flags: Actions.Flags) => Promise<number>;
+type Run = (actions: typeof Actions, args: string[], flags: Actions.Flags) => Promise<number> | number;
 
 function seconds(bareUnit: "s" | "m"): (text: string) => number {
   return (text) => {
@@ -112,6 +113,9 @@ function buildProgram(finish: (code: number) => void): Command {
     .version(version, "-v, --version")
     .enablePositionalOptions()
     .exitOverride()
+    // Help is plain and not wrapped, because asking the terminal would load `process.stdout`.
+    .configureOutput({ writeOut, getOutHelpWidth: () => 0, getOutHasColors: () => false, stripColor: (text) => text })
+    .configureHelp({ displayWidth: (text) => text.length, subcommandTerm: (command) => command.name() })
     .addHelpText("after", EPILOGUE);
   const runs = (command: Command, run: Run, newName?: string): Command =>
     command
