@@ -14,6 +14,10 @@
 //   USAGE: <5h %> <weekly %>    the percentages in rate-limit headers from now on, for all sessions
 // A tool call ends one reply; the script goes on when the CLI posts the result. The position is derived from the
 // conversation, so sessions can share a server and resume. Without a script, or past its end, the reply is "Done.".
+// A role's job (critic, planner…) ignores directives in its prompt, which quotes the task. Each job takes the next
+// reply that the test gave to `role(name, …replies)`, or waits for one: a result object, or a script that may have
+//   RESULT: <json>              hand in the job's result
+// There a SAY ends the turn, and what follows answers the runner's reminder.
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -23,8 +27,9 @@ import { anthropic } from "./model/anthropic";
 import type { Emit, ModelApi, RequestBody, ToolCall, Turn } from "./model/api";
 import { openai } from "./model/openai";
 
-const DIRECTIVE = /^[ \t]*(SAY|STREAM|SLEEP|HOLD|RUN|ASK|TOOL|FAIL|USAGE):[ \t]*(.*)$/gm;
-const TOOL_STEPS = new Set(["RUN", "ASK", "TOOL"]);
+const DIRECTIVE = /^[ \t]*(SAY|STREAM|SLEEP|HOLD|RUN|ASK|TOOL|RESULT|FAIL|USAGE):[ \t]*(.*)$/gm;
+const TOOL_STEPS = new Set(["RUN", "ASK", "TOOL", "RESULT"]);
+const JOB_HEADING = /^Shepherd job (\S+), role (\S+)$/m;
 const KEPT_REQUESTS = 1000;
 
 type Step = { op: string; arg: string };
@@ -43,6 +48,9 @@ interface ModelRequest {
   prompt?: string;
   /** Both CLIs send the prompt a second time, to get a title for the session. */
   forTitle?: boolean;
+  /** For a job: its role, and its whole prompt. */
+  role?: string;
+  brief?: string;
   steps?: Step[];
   status?: number;
   aborted?: boolean;
@@ -56,12 +64,12 @@ function sendJson(res: ServerResponse, status: number, value: unknown, headers =
 }
 
 /** The steps of the reply that is due. */
-function dueSteps(turns: Turn[]): Step[] {
-  const start = turns.findLastIndex((turn) => !turn.fromModel && parseScript(turn.text).length > 0);
+function dueSteps(turns: Turn[], ofJob?: string): Step[] {
+  const start = ofJob ? -1 : turns.findLastIndex((turn) => !turn.fromModel && parseScript(turn.text).length > 0);
   const replies: Step[][] = [[]];
-  for (const step of parseScript(turns[start]?.text ?? "")) {
+  for (const step of parseScript(ofJob ?? turns[start]?.text ?? "")) {
     replies.at(-1)?.push(step);
-    if (TOOL_STEPS.has(step.op)) replies.push([]);
+    if (TOOL_STEPS.has(step.op) || (ofJob && step.op === "SAY")) replies.push([]);
   }
   const given = turns.filter((turn, i) => i > start && turn.fromModel && !turns[i - 1]?.fromModel).length;
   return replies[given] ?? [];
@@ -69,6 +77,10 @@ function dueSteps(turns: Turn[]): Step[] {
 
 function toolCall(api: ModelApi, tools: string[], { op, arg }: Step): ToolCall {
   if (op === "RUN") return api.shellCall(arg, tools);
+  if (op === "RESULT") {
+    const name = api === anthropic ? "mcp__shepherd__submit_result" : "mcp__shepherd.submit_result";
+    return { name, input: JSON.parse(arg) };
+  }
   if (op === "TOOL") {
     const [, name = "", json] = /^(\S*)\s*(.*)$/.exec(arg) ?? [];
     return { name, input: JSON.parse(json || "{}") };
@@ -104,11 +116,29 @@ export async function startScriptedModel({ port = 0 } = {}) {
     return held;
   }
 
+  const roles = new Map<string, { jobs: string[]; given: number; scripts: PromiseWithResolvers<string>[] }>();
+  function roleOf(name: string) {
+    const role = roles.get(name) ?? { jobs: [], given: 0, scripts: [] };
+    roles.set(name, role);
+    return { role, script: (index: number) => (role.scripts[index] ??= Promise.withResolvers<string>()) };
+  }
+
+  /** Undefined for a conversation that is no job's. */
+  function jobScript(turns: Turn[], entry: ModelRequest) {
+    const brief = turns.find((turn) => !turn.fromModel && JOB_HEADING.test(turn.text))?.text;
+    const [, id, name] = JOB_HEADING.exec(brief ?? "") ?? [];
+    if (!id || !name) return undefined;
+    Object.assign(entry, { role: name, brief });
+    const { role, script } = roleOf(name);
+    if (!role.jobs.includes(id)) role.jobs.push(id);
+    return script(role.jobs.indexOf(id)).promise;
+  }
+
   async function answer(api: ModelApi, body: RequestBody, entry: ModelRequest, res: ServerResponse) {
     const turns = api.turns(body);
     const tools = api.tools(body);
     const forTitle = Boolean((body.output_config ?? body.text)?.format?.schema?.properties?.title);
-    const script = tools.length > 0 ? dueSteps(turns) : [];
+    const script = tools.length > 0 && !forTitle ? dueSteps(turns, await jobScript(turns, entry)) : [];
     const steps = forTitle ? [{ op: "SAY", arg: '{"title":"Scripted task"}' }] : script;
     const argsOf = (op: string) => steps.find((step) => step.op === op)?.arg.split(/\s+/);
     const prompt = turns.findLast((turn) => !turn.fromModel && turn.text)?.text.slice(-500);
@@ -186,6 +216,15 @@ export async function startScriptedModel({ port = 0 } = {}) {
     refusedHosts,
     /** Lets every `HOLD: name` go on, now and later. */
     release: (name: string) => hold(name).resolve(),
+    /** Queues one reply for each of the role's next jobs. */
+    role(name: string, ...replies: (object | string)[]) {
+      const { role, script } = roleOf(name);
+      for (const reply of replies) {
+        script(role.given++).resolve(typeof reply === "string" ? reply : `RESULT: ${JSON.stringify(reply)}`);
+      }
+    },
+    /** The prompt of each job of the role that has reached the model, oldest first. */
+    briefs: (name: string) => [...new Set(requests.flatMap(({ role, brief }) => (role === name && brief) || []))],
     close,
     [Symbol.asyncDispose]: close,
   };
