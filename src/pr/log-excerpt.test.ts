@@ -24,7 +24,10 @@ test("the excerpt is the failed step's output, cleaned", () => {
 });
 
 test("a long step keeps its first error and its end", () => {
-  const excerpt = logExcerpt(log("##[group]Run make", "a.c:1: error: no", ...numbered(5000), EXIT), []);
+  const excerpt = logExcerpt(
+    log("##[group]Run make", ...numbered(9), "a.c:1: \x1b[31merror: no", ...numbered(5000), EXIT),
+    [],
+  );
   expect(excerpt).toStartWith("a.c:1: error: no\n");
   expect(excerpt).toEndWith(`line 4999\n${EXIT}`);
 });

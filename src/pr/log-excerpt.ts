@@ -7,9 +7,13 @@ const MAX_LINE_LENGTH = 500;
 const LINES_AROUND_ERROR = 16;
 const LAST_LINES = 28;
 
+/** Of raw log; well over an excerpt even with timestamps and colour. */
+const WINDOW_LENGTH = 32_768;
+
 const STEP_START = "##[group]Run ";
 const ERROR_MARK = "##[error]";
-const ERROR_WORD = /\b(error|errors|failed|failure|fail|fatal|panic|exception)\b/i;
+/** Also straight after a colour code. */
+const ERROR_WORD = /(?:\b|\dm)(?:errors?|fail(?:ed|ure)?|fatal|panic|exception)\b/i;
 const TIMESTAMP = /^\ufeff?(\d{4}-\d\d-\d\dT[\d:.]+Z ?)?/;
 
 /** The part of a job's log that says why it failed. */
@@ -25,7 +29,7 @@ export function logExcerpt(log: string, ignoredPatterns: string[]): string {
   const step = failedStep(log);
   const gate = gateResults(step ?? log);
   if (gate) return fit([...gate, ...clean(step ?? log).filter((line) => /exit code \d+/.test(line))]);
-  if (step !== null) return fit(clean(step));
+  if (step !== null) return fit(cleanEnds(step, clean));
 
   const lines = clean(log);
   const marked = lines.findIndex((line) => line.includes(ERROR_MARK));
@@ -49,6 +53,19 @@ function failedStep(log: string): string | null {
   const header = log.indexOf("##[endgroup]", start);
   const output = lineEnd(header >= 0 && header < error ? header : start);
   return log.slice(start, lineEnd(start)) + log.slice(output, end);
+}
+
+/** Cleans only what `fit` could keep of a long step: the lines from its first error, and its end. */
+function cleanEnds(step: string, clean: (text: string) => string[]): string[] {
+  for (let length = WINDOW_LENGTH; length < step.length; length *= 4) {
+    const cut = step.lastIndexOf("\n", step.length - length) + 1;
+    const tail = clean(step.slice(cut));
+    if (tail.join("\n").length <= MAX_EXCERPT_LENGTH) continue;
+    const error = step.slice(0, cut).search(ERROR_WORD);
+    const head = error < 0 ? "" : step.slice(step.lastIndexOf("\n", error) + 1, Math.min(cut, error + WINDOW_LENGTH));
+    return [...clean(head), ...tail];
+  }
+  return clean(step);
 }
 
 /** A gate job only restates other jobs' results, so only the unsuccessful ones are worth showing. */

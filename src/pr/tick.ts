@@ -49,13 +49,14 @@ async function judge(source: TickSource, read: PullRequest): Promise<{ decision:
   if (read.state !== "OPEN") return { decision: decide(situation), pr: read };
 
   const glance = assess(situation);
-  const [done, evidence] = await Promise.all([
+  const [done, evidence, rechecked] = await Promise.all([
     doChores(source, read, glance.review.chores as ReviewMutation[]),
     readEvidence(source.forge, situation, jobsToRead(glance.groups)),
+    mergeabilityUnknown(read) ? recheck(source.forge, read) : null,
   ]);
-  situation = { ...situation, pr: afterChores(read, done), evidence };
+  situation = { ...situation, pr: afterChores(rechecked ?? read, done), evidence };
   let assessment = assess(situation);
-  if (assessment.status === "READY" || mergeabilityUnknown(read)) {
+  if (assessment.status === "READY" && !rechecked) {
     situation = { ...situation, pr: await recheck(source.forge, situation.pr) };
     assessment = assess(situation);
   }

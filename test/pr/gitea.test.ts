@@ -40,7 +40,7 @@ test.skipIf(!program)("on Gitea, a draft with a failure and a thread gets to a m
     run("1", "--merge", "--ready-delay", "0", "--interval", "0.2s", "--timeout", "60s", "--debounce", "0");
   const { merge } = (await poll()).json;
   expect((await run("apply", "merge", "1", "--require-sha", "f".repeat(40))).code).toBe(69);
-  // Gitea checks mergeability again after the draft's title changed, and refuses until it is done.
+  // Gitea may still be checking mergeability, and refuses until it is done.
   await until("Gitea merges", async () => (await run(...merge.command.argv.slice(1))).code === 0);
   expect((await poll()).json).toMatchObject({ action: "cancel", reason: "merged" });
 });

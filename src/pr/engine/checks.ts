@@ -66,9 +66,8 @@ export function groupChecks(pr: PullRequest, config: PrConfig): CheckGroups {
     ["SUCCESS", "SKIPPED", "NEUTRAL"].includes(it.conclusion ?? ""),
   );
   const reported = [groups.passing, groups.skipped, groups.failing, groups.inProgress, filteredPasses].flat();
-  const names = new Set(reported.map((check) => check.name));
-  const ignoredPasses = new Set(groups.ignored.map((check) => check.name));
-  groups.unreported = pr.rules.requiredChecks.filter((name) => !names.has(name) && !ignoredPasses.has(name));
+  const names = new Set([...reported, ...groups.ignored].map((check) => check.name));
+  groups.unreported = pr.rules.requiredChecks.filter((name) => !names.has(name));
 
   if (pr.queue.entry || standingRemoval(pr)) sort(pr.queue.checks, [...config.checks.ciTriggerEvents, "merge_group"]);
   return groups;

@@ -59,6 +59,14 @@ describe("threads", () => {
     expect(decide(answered).result.fix.threads).toMatchObject([{ id: "T", edited: true }]);
   });
 
+  test("a comment that came just before our reply resolved the thread is still shown", () => {
+    const crossed = thread("T", { isResolved: true });
+    crossed.comments.push(comment("late"), ourReply);
+    const shown = after(situation({ threads: [thread("T")] }), 0, { threads: [crossed] });
+    expect(decide(shown).result.fix.firstLookThreads).toMatchObject([{ id: "T", edited: true }]);
+    expect(decide(after(shown)).result.action).toBe("cancel");
+  });
+
   test("what was put aside before we came is shown once", () => {
     const first = situation({
       threads: [thread("T", { isResolved: true })],

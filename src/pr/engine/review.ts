@@ -50,13 +50,14 @@ function isListedBot(login: string, config: PrConfig): boolean {
   return /\[bot\]/i.test(login) || config.botUsernames.some((name) => bare(name) === bare(login));
 }
 
-function isOurs(comment: Comment): boolean {
-  return comment.viewerDidAuthor && comment.body.startsWith(REPLY_MARKER);
+/** By its text alone, because the token may have been another when it was posted. */
+function isOurs(comment: Comment | undefined): boolean {
+  return comment?.body.startsWith(REPLY_MARKER) ?? false;
 }
 
 /** Leaves out our replies, which are no news. */
 export function threadDigest(thread: Thread): string {
-  return digest(thread.comments.filter((comment) => !isOurs(comment)).map(({ body }) => body));
+  return digest(thread.comments.filter((comment, index) => index === 0 || !isOurs(comment)).map(({ body }) => body));
 }
 
 function standingChangeRequests(reviews: Review[]): Review[] {
@@ -175,11 +176,12 @@ export function reviewState({ pr, config, memory, verdicts }: Situation): Review
 
   for (const thread of pr.threads) {
     const { id, comments } = thread;
-    const marked = comments.at(-1)?.body.startsWith(REPLY_MARKER) ?? false;
+    const marked = isOurs(comments.at(-1));
     const resolve: Planned[] | null = thread.viewerCanResolve ? [{ kind: "resolve", id }] : null;
     const usual = threadPlan(thread, marked, config);
     const { edited, ...common } = judge(id, threadDigest(thread), usual, thread.isResolved ? [] : resolve);
-    const settled = marked && (thread.isResolved || thread.isOutdated || thread.isMinimized);
+    // A comment can slip in between the tick that showed a thread and the reply that resolved it.
+    const settled = marked && !edited && (thread.isResolved || thread.isOutdated || thread.isMinimized);
     const attemptKey = digest(comments.map(({ body }) => body));
     add({
       ...common,
@@ -190,7 +192,7 @@ export function reviewState({ pr, config, memory, verdicts }: Situation): Review
     });
   }
 
-  for (const comment of pr.comments.filter((it) => !isOurs(it))) {
+  for (const comment of pr.comments.filter((it) => !(it.viewerDidAuthor && isOurs(it)))) {
     const { edited, ...common } = judge(comment.id, digest(comment.body), minimizeByPolicy(comment), minimize(comment));
     add({ ...common, kind: "comment", item: shownAs(comment, edited) });
   }

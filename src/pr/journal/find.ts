@@ -15,6 +15,8 @@ type Block = ReturnType<typeof fromMarkdown>["children"][number];
 
 /** Four times what GitHub lets a body hold. */
 const MAX_BODY_LENGTH = 262_144;
+/** A list of many thousand items takes the parser seconds. */
+const MAX_LINES = 5000;
 /** The parser recurses once per quote or list marker on a line. */
 const TOO_DEEP = /^[ \t]*(?:(?:>|[-*+][ \t]|\d+[.)][ \t])[ \t]*){100}/m;
 /** Only blocks matter here, and these are the constructs that take quadratic time on odd text. */
@@ -30,6 +32,7 @@ export function splitLines(text: string): string[] {
 /** The top-level Markdown blocks, or why the text is refused. */
 export function parseBlocks(text: string): Block[] | string {
   if (text.length > MAX_BODY_LENGTH) return `The text is longer than ${MAX_BODY_LENGTH} characters.`;
+  if (splitLines(text).length > MAX_LINES) return `The text has more than ${MAX_LINES} lines.`;
   if (TOO_DEEP.test(text)) return "The text nests quotes or lists more than 100 deep.";
   return fromMarkdown(text, { extensions: [BLOCKS_ONLY] }).children;
 }

@@ -49,6 +49,7 @@ test.each([
   ["other than list items", block("- a", "\nprose\n")],
   ["blank line", block("- a").replace("\n\n", "\n")],
   ["other text", "## Shepherd Journal\n\nprose\n\n- a"],
+  ["5000 lines", block(...Array(5000).fill("- a"))],
   ["100 deep", `${">".repeat(5000)} Shepherd Journal`],
 ])("a malformed journal is refused: %s", (words, body) => {
   expect(extractShepherdJournal(body).error).toContain(words);
