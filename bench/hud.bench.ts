@@ -23,7 +23,13 @@ function startSyntheticServer() {
   const sessions = Array.from({ length: SESSIONS }, (_, n) => sampleSession(n));
   const holds: Record<string, Hold> = {};
   const blocks: Record<string, Block> = {};
-  const answers: Record<string, unknown> = { sessions, holds, blocks, questions: {}, login: {}, me: {} };
+  const answers: Record<string, unknown> = {
+    sessions,
+    holds,
+    blocks,
+    questions: {},
+    messages: { messages: [{ text: "The totals now match the invoice." }] },
+  };
   const sockets = new Set<Bun.ServerWebSocket>();
   const sentBytes = new Map<string, number>();
   const server = Bun.serve({
@@ -37,7 +43,7 @@ function startSyntheticServer() {
     async fetch(request, self) {
       const { pathname } = new URL(request.url);
       if (pathname === "/events" && self.upgrade(request)) return;
-      if (pathname.startsWith("/api/")) return Response.json(answers[pathname.slice("/api/".length)] ?? []);
+      if (pathname.startsWith("/api/")) return Response.json(answers[pathname.split("/").at(-1) ?? ""] ?? []);
       const response = (await serveWeb(request)) ?? new Response(null, { status: 404 });
       sentBytes.set(pathname, (await response.clone().bytes()).length);
       return response;

@@ -5,9 +5,9 @@ const slowTool = (line: string, steps: number, summary: string) =>
   `#!/bin/sh\nfor n in $(seq ${steps}); do echo "${line} $n/${steps}"; sleep 1; done\necho "${summary}"\n`;
 
 const TOOLS = {
-  "bin/test": slowTool("ok $1", 25, "25 passed, 0 failed"),
-  "bin/bench": slowTool("$1: round", 25, "median 41 ms"),
-  "bin/lint": slowTool("checked package", 25, "no findings"),
+  "bin/test": slowTool("ok $1", 90, "90 passed, 0 failed"),
+  "bin/bench": slowTool("$1: round", 90, "median 41 ms"),
+  "bin/lint": slowTool("checked package", 90, "no findings"),
 };
 
 export const REPOSITORIES: Record<string, Record<string, string>> = {
@@ -118,7 +118,7 @@ export function productImage(id: string, alt: string): HTMLImageElement {
 
 import requests
 
-DELAYS = [1, 5, 25, 125]
+DELAYS = [1, 5, 90, 125]
 
 
 def deliver(url, event):

@@ -1,5 +1,6 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import type { Session } from "../../src/herd/wire";
 import { prepareAgentHome } from "../../test/support/agent-home";
 import { commitFiles, gitSync, makeRepo, writeFiles } from "../../test/support/scratch";
 import { startScriptedModel } from "../../test/support/scripted-model";
@@ -10,6 +11,9 @@ import { TASKS } from "./tasks";
 
 /** Its agents keep their permission prompts, so that the demo has one to answer. */
 const CAUTIOUS_REPO = "infra";
+
+/** For one agent on a slow machine. */
+const START_MS = 120_000;
 
 function makeSamples(home: string) {
   for (const [name, files] of Object.entries(EDITS)) writeFiles(join(home, "edits", name), files);
@@ -38,15 +42,21 @@ export async function startDemo() {
       const body = { bypassPermissions: name !== CAUTIOUS_REPO };
       await api.call("PUT /api/repo-config", { query: { repo: pathOf(name) }, body });
     }
-    for (const { repo, agent, name, prompt, phase } of TASKS) {
+    for (const { repo, agent, name, prompt, steer, phase } of TASKS) {
       signal.throwIfAborted();
       const body = { repoPath: pathOf(repo), agentProvider: agent, name, prompt };
       const params = { id: (await api.call("POST /api/sessions", { body })).id };
-      await until(`${name} is ${phase}`, async () => {
-        if (signal.aborted) return true;
-        const session = await api.call("GET /api/sessions/:id", { params });
-        return phase === "working" ? session.activity : session.phase === (phase === "finished" ? "idle" : phase);
-      });
+      const reaches = (holds: (session: Session) => unknown) =>
+        until(
+          `${name} is under way`,
+          async () => signal.aborted || holds(await api.call("GET /api/sessions/:id", { params })),
+          START_MS,
+        );
+      await reaches((session) => session.phase === (phase === "finished" ? "idle" : phase));
+      if (steer) {
+        await api.call("POST /api/sessions/:id/reply", { params, body: { text: steer } });
+        await reaches((session) => session.activity);
+      }
       if (phase === "finished") await api.call("DELETE /api/sessions/:id", { params });
     }
     await api.call("POST /api/sessions", { body: { repoPath: pathOf(CAUTIOUS_REPO), terminal: true } });

@@ -6,14 +6,20 @@ export interface DemoTask {
   agent: "claude" | "codex";
   name: string;
   prompt: string;
-  /** Where it comes to rest. */
+  /** Sent once the first turn has ended. */
+  steer?: string;
+  /** Where its first turn comes to rest. */
   phase: Session["phase"];
 }
 
 const edit = (name: string) => `RUN: cp -R "$HOME/edits/${name}/." .`;
 
-/** About a quarter of an hour of work. */
-const busyWith = (command: string) => Array(36).fill(`RUN: ${command}`);
+/** Of a sample tool, which takes a minute and a half. */
+const RUNS = 10;
+
+function thenBusy(first: DemoTask, ask: string, command: string): DemoTask {
+  return { ...first, steer: `${ask}\n\n${`RUN: ${command}\n`.repeat(RUNS)}SAY: Every run came out the same.` };
+}
 
 /** claude's own tools, which take more than the ASK and RUN directives can say. */
 const claudeTool = (name: string, input: object) => `TOOL: ${name} ${JSON.stringify(input)}`;
@@ -59,12 +65,16 @@ export const TASKS: DemoTask[] = [
     claudeTool("AskUserQuestion", { questions: [WEBHOOK_QUESTION] }),
     "SAY: Done. Webhooks are retried four times, then handled as you chose.",
   ),
-  task(
-    "storefront claude lazy-load-product-images",
-    "working",
-    "Load product images lazily, in three sizes.",
-    edit("images"),
-    ...busyWith("bin/bench catalogue --throttle 4g"),
+  thenBusy(
+    task(
+      "storefront claude lazy-load-product-images",
+      "idle",
+      "Load product images lazily, in three sizes.",
+      edit("images"),
+      "SAY: Images now load lazily, at 320, 640 and 1280 pixels.",
+    ),
+    "Run it a few times to be sure.",
+    "bin/bench catalogue --throttle 4g",
   ),
   task(
     "infra claude index-orders-by-customer",
@@ -74,19 +84,27 @@ export const TASKS: DemoTask[] = [
     claudeTool("Bash", { command: "bin/migrate --env staging", description: "Apply the new index" }),
     "SAY: The index is in place on staging.",
   ),
-  task(
-    "payments-api codex refuse-over-refunds",
-    "working",
-    "A charge can be refunded for more than it was. Refuse that.",
-    edit("refunds"),
-    ...busyWith("bin/test tests/test_refunds.py"),
+  thenBusy(
+    task(
+      "payments-api codex refuse-over-refunds",
+      "idle",
+      "A charge can be refunded for more than it was. Refuse that.",
+      edit("refunds"),
+      "SAY: A refund beyond the charge now raises `OverRefund`.",
+    ),
+    "Run it a few times to be sure.",
+    "bin/test tests/test_refunds.py",
   ),
-  task(
-    "storefront codex debounce-search-input",
-    "working",
-    "Search fires on every key. Debounce it.",
-    edit("debounce"),
-    ...busyWith("bin/test src/search"),
+  thenBusy(
+    task(
+      "storefront codex debounce-search-input",
+      "idle",
+      "Search fires on every key. Debounce it.",
+      edit("debounce"),
+      "SAY: Search now waits for a pause of 200 ms.",
+    ),
+    "Run it a few times to be sure.",
+    "bin/test src/search",
   ),
   task(
     "payments-api codex document-webhook-events",
@@ -102,11 +120,15 @@ export const TASKS: DemoTask[] = [
     "RUN: ls src/checkout",
     "SAY: The checkout has 48 strings. Should the German text use the formal “Sie” or the informal “du”?",
   ),
-  task(
-    "payments-api claude enable-strict-typing",
-    "working",
-    "Turn on strict type checks and fix what they find.",
-    ...busyWith("bin/lint --strict app/"),
+  thenBusy(
+    task(
+      "payments-api claude enable-strict-typing",
+      "idle",
+      "Turn on strict type checks and fix what they find.",
+      "SAY: I have read the code, and am ready to start.",
+    ),
+    "Run it a few times to be sure.",
+    "bin/lint --strict app/",
   ),
   task(
     "infra codex explain-api-rollout",
@@ -120,10 +142,14 @@ export const TASKS: DemoTask[] = [
     "Check the checkout's colours for contrast.",
     "SAY: All text in the checkout has a contrast of at least 4.5:1. Nothing needs to change.",
   ),
-  task(
-    "payments-api codex profile-charge-listing",
-    "working",
-    "Listing charges is slow. Profile it.",
-    ...busyWith("bin/bench charges --rows 100000"),
+  thenBusy(
+    task(
+      "payments-api codex profile-charge-listing",
+      "idle",
+      "Listing charges is slow. Profile it.",
+      "SAY: I have read the code, and am ready to start.",
+    ),
+    "Run it a few times to be sure.",
+    "bin/bench charges --rows 100000",
   ),
 ];

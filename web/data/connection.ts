@@ -11,6 +11,8 @@ const MAX_RETRY_MS = 4000;
 const CONNECT_TIMEOUT_MS = 15_000;
 /** A page hidden for this long may have been suspended, with a socket that only looks open. */
 const MAYBE_SUSPENDED_MS = 3000;
+/** After waking, the old state may stand this long while the new one is read. */
+const GRACE_MS = 1000;
 /** A hidden tab gets no animation frames, and its title must still count who needs the operator. */
 const HIDDEN_FLUSH_MS = 250;
 
@@ -24,7 +26,7 @@ export const herd = new HerdStore((flush) => {
   }
 });
 
-/** `syncing` is a first attempt, which is not worth a warning; `lost` means that an attempt has failed. */
+/** `syncing` is not yet worth a warning; `lost` means that an attempt has failed or is slow. */
 export const connection = cell<"syncing" | "live" | "lost">("syncing");
 
 /** Counts the snapshots taken. What was read under an earlier count may have missed events. */
@@ -41,6 +43,8 @@ const isVisible = (): boolean => document.visibilityState === "visible";
 
 interface Link {
   reportPresence(): void;
+  /** A route that drops packets closes nothing, so a silent socket is checked with a request. */
+  checkSilence(): void;
   close(): void;
 }
 
@@ -51,6 +55,7 @@ function openLink(onLive: () => void, onLost: () => void): Link {
   const fail = (): void => void (signal.aborted || onLost());
   const timeout = setTimeout(fail, CONNECT_TIMEOUT_MS);
   let backlog: Frame[] | null = [];
+  let heard = true;
   let questionsAsked = 0;
   let readingQuestions = false;
 
@@ -88,6 +93,7 @@ function openLink(onLive: () => void, onLost: () => void): Link {
   }
 
   function receive(message: MessageEvent<string>): void {
+    heard = true;
     const frame: Frame = JSON.parse(message.data);
     if (backlog) return void backlog.push(frame);
     herd.apply(frame);
@@ -103,6 +109,10 @@ function openLink(onLive: () => void, onLost: () => void): Link {
   socket.addEventListener("close", fail, { signal });
   return {
     reportPresence,
+    checkSilence() {
+      if (!heard) api.call("GET /api/health", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) }).catch(fail);
+      heard = false;
+    },
     close() {
       clearTimeout(timeout);
       ended.abort();
@@ -117,6 +127,7 @@ export function connect(): () => void {
   const { signal } = stopped;
   let link: Link | undefined;
   let retry: ReturnType<typeof setTimeout> | undefined;
+  let grace: ReturnType<typeof setTimeout> | undefined;
   let retryMs = FIRST_RETRY_MS;
   let hiddenAt = 0;
   let beatAt = Date.now();
@@ -124,11 +135,15 @@ export function connect(): () => void {
   function open(): void {
     clearTimeout(retry);
     link?.close();
-    if (connection.get() === "live") connection.set("syncing");
+    if (connection.get() === "live") {
+      connection.set("syncing");
+      grace = setTimeout(() => connection.set("lost"), GRACE_MS);
+    }
     link = openLink(live, lost);
   }
 
   function live(): void {
+    clearTimeout(grace);
     retryMs = FIRST_RETRY_MS;
     epoch.set(epoch.get() + 1);
     connection.set("live");
@@ -154,8 +169,10 @@ export function connect(): () => void {
     // A laptop's sleep fires no event; it shows as a timer that is late.
     const slept = Date.now() - beatAt > PRESENCE_MS + MAYBE_SUSPENDED_MS;
     beatAt = Date.now();
-    if (isVisible() && slept) open();
-    else if (isVisible()) link?.reportPresence();
+    if (!isVisible()) return;
+    if (slept) return open();
+    link?.reportPresence();
+    link?.checkSilence();
   }, PRESENCE_MS);
 
   document.addEventListener("visibilitychange", visibilityChanged, { signal });
@@ -166,6 +183,7 @@ export function connect(): () => void {
   return () => {
     stopped.abort();
     clearInterval(beat);
+    clearTimeout(grace);
     clearTimeout(retry);
     link?.close();
     connection.set("syncing");

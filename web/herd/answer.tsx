@@ -1,10 +1,11 @@
 import { CornerDownLeft } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "../data/api";
 import type { Entry } from "../data/herd-store";
 import { useDraft } from "../prompt/draft";
 import { Button, IconButton } from "../ui/button";
 import { Input } from "../ui/field";
+import { InlineText } from "../ui/inline-text";
 import { isComposing } from "../ui/keyboard";
 import { useAttempt } from "../ui/toast";
 import { readAsk } from "./ask";
@@ -12,6 +13,8 @@ import styles from "./resolve.module.css";
 
 /** Up to this length, the lines of a subject share one row. */
 const ONE_ROW_CHARS = 110;
+/** Of a longer message only the end is shown at first, since that is where it asks. */
+const SHOWN_CHARS = 360;
 
 interface AnswerProps {
   entry: Entry;
@@ -33,7 +36,7 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
 
   return (
     <>
-      <p className={styles.text}>{asked || "The agent waits for you."}</p>
+      <Asked text={asked || "The agent waits for you."} verbatim={block !== null} />
       {subject.length > 0 && (showScreen || options.length > 0) && (
         <div className={styles.subject} data-one-row={subject.join("").length <= ONE_ROW_CHARS && options.length > 0}>
           {subject.map((line, index) => (
@@ -83,5 +86,22 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
         {options.length === 0 && !takesText && otherwise}
       </div>
     </>
+  );
+}
+
+/** A menu's text is `verbatim`: it may be a command, in which every character counts. */
+function Asked({ text, verbatim }: { text: string; verbatim: boolean }): ReactNode {
+  const [whole, setWhole] = useState(false);
+  if (verbatim) return <p className={styles.text}>{text}</p>;
+  const cut = !whole && text.length > SHOWN_CHARS;
+  return (
+    <p className={styles.text}>
+      {cut && (
+        <button type="button" className={styles.more} onClick={() => setWhole(true)}>
+          Show the start
+        </button>
+      )}
+      <InlineText text={cut ? text.slice(-SHOWN_CHARS).replace(/^[^\n]*\n+(?=\S)|^\S*\s+/, "") : text} />
+    </p>
   );
 }

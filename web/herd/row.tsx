@@ -1,9 +1,11 @@
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Hold, Session } from "../../src/herd/wire";
-import { compact, plural, sessionPath, totalTokens } from "../data/format";
-import { useEntry, useIsLive } from "../data/live";
+import { compact, sessionPath, totalTokens } from "../data/format";
+import { useEntry, useIsLive, useServerEvent } from "../data/live";
+import { useApi } from "../data/use-api";
 import { Age, DiffStat } from "../ui/figures";
+import { InlineText } from "../ui/inline-text";
 import { Menu } from "../ui/menu";
 import { sessionActions } from "./actions";
 import { Marks } from "./marks";
@@ -11,6 +13,8 @@ import styles from "./row.module.css";
 import { SessionState, stateOf } from "./state";
 
 export const ROW_PX = 32;
+/** More than the widest row shows. */
+const LAST_WORDS_CHARS = 240;
 
 export const HerdRow = memo(function HerdRow({ id }: { id: string }) {
   const session = useEntry(id)?.session;
@@ -77,7 +81,7 @@ export function RowMenu({ session }: { session: Session }): ReactNode {
 }
 
 function Activity({ session }: { session: Session }): ReactNode {
-  const { activity, diffSize, phase } = session;
+  const { activity, phase } = session;
   if (!useIsLive()) return "Unknown";
   if (activity) {
     return (
@@ -88,7 +92,19 @@ function Activity({ session }: { session: Session }): ReactNode {
   }
   const { label } = stateOf(session, null);
   if (phase === "working") return <span className={styles.verb}>{label}</span>;
-  return phase === "idle" && diffSize?.files ? `${label}, with changes in ${plural(diffSize.files, "file")}` : label;
+  return (
+    <>
+      <span className={styles.verb}>{label}</span> {!session.terminal && <LastWords id={session.id} />}
+    </>
+  );
+}
+
+/** How the agent's last message begins, which is mostly enough to decide whether to open it. */
+function LastWords({ id }: { id: string }): ReactNode {
+  const { data, reload } = useApi("GET /api/sessions/:id/messages", { params: { id }, query: { limit: 1 } });
+  useServerEvent("session:turn-ended", (ended) => ended.id === id && reload());
+  const [line = ""] = data?.messages[0]?.text.trim().split("\n", 1) ?? [];
+  return <InlineText text={line.slice(0, LAST_WORDS_CHARS)} />;
 }
 
 function describeTokens({ input, output, cacheRead, cacheWrite }: NonNullable<Session["tokens"]>): string {

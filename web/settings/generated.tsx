@@ -7,8 +7,9 @@ import { useServerEvent } from "../data/live";
 import { type Resource, useApi } from "../data/use-api";
 import { RepoPicker } from "../task/repo-picker";
 import { LinkButton } from "../ui/button";
+import { InlineText } from "../ui/inline-text";
 import { EmptyState, Notice, Section } from "../ui/layout";
-import { asText, Help, SettingField } from "./setting-field";
+import { asText, SettingField } from "./setting-field";
 import { SettingRow } from "./setting-row";
 import styles from "./settings.module.css";
 
@@ -53,7 +54,7 @@ export function ServerSettings(): ReactNode {
         <details className={styles.environment}>
           <summary>{fixed.length} more are read from the environment when the server starts</summary>
           {fixed.map((row) => (
-            <SettingRow key={row.key} label={<code>{row.env}</code>} help={<Help text={row.help} />}>
+            <SettingRow key={row.key} label={<code>{row.env}</code>} help={<InlineText text={row.help} />}>
               {asText(row.default) && <span className="faint">Default: {asText(row.default)}</span>}
             </SettingRow>
           ))}

@@ -4,6 +4,7 @@ import { errorMessage } from "../../src/base/errors";
 import type { SettingInfo } from "../../src/base/setting";
 import { IconButton } from "../ui/button";
 import { Input, Select, Switch } from "../ui/field";
+import { InlineText } from "../ui/inline-text";
 import { isComposing } from "../ui/keyboard";
 import { SettingRow } from "./setting-row";
 import styles from "./settings.module.css";
@@ -21,11 +22,6 @@ function fromText({ type }: SettingInfo, text: string): unknown {
       .map((item) => item.trim())
       .filter(Boolean);
   return type === "number" && Number.isFinite(Number(text)) ? Number(text) : text.trim();
-}
-
-/** Help text, with its `code` spans. */
-export function Help({ text }: { text: string }): ReactNode {
-  return text.split("`").map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
 interface SettingFieldProps {
@@ -108,7 +104,7 @@ export function SettingField({ row, value, save }: SettingFieldProps): ReactNode
   );
   const changed = row.secret ? value === true : current !== asText(row.default);
   return (
-    <SettingRow label={label} help={<Help text={row.help} />} error={outcome?.error}>
+    <SettingRow label={label} help={<InlineText text={row.help} />} error={outcome?.error}>
       {changed && <IconButton icon={RotateCcw} label={`Reset ${row.label}`} onClick={() => commit(null)} />}
       {control()}
     </SettingRow>

@@ -65,6 +65,7 @@ export function Menu({
         className={styles.menu}
         onToggle={(event) => setOpen(event.newState === "open")}
         onKeyDown={moveFocus}
+        onClick={(event) => event.target === list.current && list.current.hidePopover()}
       >
         {open &&
           items.map((item) => (
