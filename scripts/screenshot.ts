@@ -11,7 +11,7 @@ await demo.seed(interruption());
 await using browser = await launchBrowser();
 await using hud = await browser.open(demo.server, { colorScheme: "dark", deviceScaleFactor: 2 });
 await hud.page.getByRole("heading", { name: "Needs you" }).waitFor();
-await hud.page.getByText("Shell", { exact: true }).waitFor();
+await hud.page.getByText("Prices now follow").nth(1).waitFor();
 await hud.page.mouse.move(0, 0);
 await hud.page.screenshot({ path });
 console.log(`Wrote ${path}`);

@@ -5,9 +5,9 @@ const slowTool = (line: string, steps: number, summary: string) =>
   `#!/bin/sh\nfor n in $(seq ${steps}); do echo "${line} $n/${steps}"; sleep 1; done\necho "${summary}"\n`;
 
 const TOOLS = {
-  "bin/test": slowTool("ok $1", 90, "90 passed, 0 failed"),
-  "bin/bench": slowTool("$1: round", 90, "median 41 ms"),
-  "bin/lint": slowTool("checked package", 90, "no findings"),
+  "bin/test": slowTool("ok $1", 30, "30 passed, 0 failed"),
+  "bin/bench": slowTool("$1: round", 30, "median 41 ms"),
+  "bin/lint": slowTool("checked package", 30, "no findings"),
 };
 
 export const REPOSITORIES: Record<string, Record<string, string>> = {
@@ -113,12 +113,27 @@ export function productImage(id: string, alt: string): HTMLImageElement {
 }
 `,
   },
+  prices: {
+    "src/cart/price.ts": `const DECIMAL_MARKS: Record<string, string> = { de: ",", fr: ",", en: "." };
+
+export function formatPrice(cents: number, locale: string): string {
+  const mark = DECIMAL_MARKS[locale.slice(0, 2)] ?? ".";
+  return (cents / 100).toFixed(2).replace(".", mark) + " €";
+}
+`,
+  },
+  "prices-intl": {
+    "src/cart/price.ts": `export function formatPrice(cents: number, locale: string): string {
+  return new Intl.NumberFormat(locale, { style: "currency", currency: "EUR" }).format(cents / 100);
+}
+`,
+  },
   retries: {
     "app/webhooks.py": `import time
 
 import requests
 
-DELAYS = [1, 5, 90, 125]
+DELAYS = [1, 5, 30, 125]
 
 
 def deliver(url, event):

@@ -7,7 +7,7 @@ import { startScriptedModel } from "../../test/support/scripted-model";
 import { startServer } from "../../test/support/server";
 import { until } from "../../test/support/until";
 import { EDITS, REPOSITORIES } from "./repositories";
-import { TASKS } from "./tasks";
+import { TASKS, TRIED_TWO_WAYS } from "./tasks";
 
 /** Its agents keep their permission prompts, so that the demo has one to answer. */
 const CAUTIOUS_REPO = "infra";
@@ -38,27 +38,32 @@ export async function startDemo() {
 
   /** One agent at a time, which a small machine can bear. */
   async function seed(signal: AbortSignal) {
+    async function reaches(params: { id: string }, holds: (session: Session) => unknown) {
+      const check = async () => signal.aborted || holds(await api.call("GET /api/sessions/:id", { params }));
+      await until("a sample task is under way", check, START_MS);
+      signal.throwIfAborted();
+    }
     for (const name of Object.keys(REPOSITORIES)) {
       const body = { bypassPermissions: name !== CAUTIOUS_REPO };
       await api.call("PUT /api/repo-config", { query: { repo: pathOf(name) }, body });
     }
     for (const { repo, agent, name, prompt, steer, phase } of TASKS) {
-      signal.throwIfAborted();
       const body = { repoPath: pathOf(repo), agentProvider: agent, name, prompt };
       const params = { id: (await api.call("POST /api/sessions", { body })).id };
-      const reaches = (holds: (session: Session) => unknown) =>
-        until(
-          `${name} is under way`,
-          async () => signal.aborted || holds(await api.call("GET /api/sessions/:id", { params })),
-          START_MS,
-        );
-      await reaches((session) => session.phase === (phase === "finished" ? "idle" : phase));
+      await reaches(params, (session) => session.phase === (phase === "finished" ? "idle" : phase));
       if (steer) {
         await api.call("POST /api/sessions/:id/reply", { params, body: { text: steer } });
-        await reaches((session) => session.activity);
+        await reaches(params, (session) => session.activity);
       }
       if (phase === "finished") await api.call("DELETE /api/sessions/:id", { params });
     }
+    const { repo, ...task } = TRIED_TWO_WAYS;
+    const variants = [{ agentProvider: "claude" }, { agentProvider: "codex" }];
+    const tries = await api.call("POST /api/sessions/variants", {
+      body: { ...task, repoPath: pathOf(repo), variants },
+    });
+    for (const { id } of tries.sessions)
+      await reaches({ id }, (session) => session.phase === "idle" && session.diffSize?.files);
     await api.call("POST /api/sessions", { body: { repoPath: pathOf(CAUTIOUS_REPO), terminal: true } });
   }
 

@@ -14,26 +14,12 @@ export interface DemoTask {
 
 const edit = (name: string) => `RUN: cp -R "$HOME/edits/${name}/." .`;
 
-/** Of a sample tool, which takes a minute and a half. */
-const RUNS = 10;
+/** Of a sample tool, which takes half a minute. */
+const RUNS = 30;
 
 function thenBusy(first: DemoTask, ask: string, command: string): DemoTask {
   return { ...first, steer: `${ask}\n\n${`RUN: ${command}\n`.repeat(RUNS)}SAY: Every run came out the same.` };
 }
-
-/** claude's own tools, which take more than the ASK and RUN directives can say. */
-const claudeTool = (name: string, input: object) => `TOOL: ${name} ${JSON.stringify(input)}`;
-
-const WEBHOOK_QUESTION = {
-  header: "Failures",
-  question: "After the last retry fails, what should happen to the event?",
-  multiSelect: false,
-  options: [
-    { label: "Keep it for replay", description: "Stored for 30 days" },
-    { label: "Disable the endpoint", description: "Its owner gets an email" },
-    { label: "Drop it", description: "Only logged" },
-  ],
-};
 
 function task(where: string, phase: DemoTask["phase"], ask: string, ...script: string[]): DemoTask {
   const [repo = "", agent, name = ""] = where.split(" ");
@@ -62,7 +48,7 @@ export const TASKS: DemoTask[] = [
     "needs_input",
     "Retry webhooks that fail, with backoff.",
     edit("retries"),
-    claudeTool("AskUserQuestion", { questions: [WEBHOOK_QUESTION] }),
+    "ASK: After the last retry fails, what should happen to the event? | Keep it for replay | Disable the endpoint | Drop it",
     "SAY: Done. Webhooks are retried four times, then handled as you chose.",
   ),
   thenBusy(
@@ -81,7 +67,7 @@ export const TASKS: DemoTask[] = [
     "needs_input",
     "Add the index for orders by customer, and try it on staging.",
     "SAY: The migration is ready to try on staging.",
-    claudeTool("Bash", { command: "bin/migrate --env staging", description: "Apply the new index" }),
+    'TOOL: Bash {"command": "bin/migrate --env staging", "description": "Apply the new index"}',
     "SAY: The index is in place on staging.",
   ),
   thenBusy(
@@ -136,12 +122,6 @@ export const TASKS: DemoTask[] = [
     "Explain how the API is rolled out.",
     "SAY: `deploy/api.yaml` runs two replicas of the `stable` image, so a rollout is a new tag.",
   ),
-  task(
-    "storefront codex audit-checkout-contrast",
-    "idle",
-    "Check the checkout's colours for contrast.",
-    "SAY: All text in the checkout has a contrast of at least 4.5:1. Nothing needs to change.",
-  ),
   thenBusy(
     task(
       "payments-api codex profile-charge-listing",
@@ -153,3 +133,10 @@ export const TASKS: DemoTask[] = [
     "bin/bench charges --rows 100000",
   ),
 ];
+
+/** Given to both agents. Only claude sets CLAUDECODE, so each makes an edit of its own. */
+export const TRIED_TWO_WAYS = {
+  repo: "storefront",
+  name: "format-prices",
+  prompt: `Show prices in the shopper's format.\n\n${edit("prices${CLAUDECODE:+-intl}")}\nSAY: Prices now follow the shopper's locale.`,
+};

@@ -1,6 +1,6 @@
 // The HUD on the real server, with real agents.
 import { afterAll, afterEach, beforeAll, expect, test } from "bun:test";
-import { existsSync, globSync } from "node:fs";
+import { existsSync, globSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { axeViolations, launchBrowser } from "../support/browser";
 import { startHerd } from "../support/herd";
@@ -194,6 +194,25 @@ test("halt all, continue all and revive all; what happened meanwhile is summed u
   expect(await axeViolations(page)).toEqual([]);
   await button(away, "Dismiss the summary").click();
   await away.waitFor({ state: "detached" });
+});
+
+test("a failed turn is retried, and a worktree that was deleted is rebuilt, from their rows", async () => {
+  const session = await herd.start("FAIL: 400", { agentProvider: "codex" });
+  await using hud = await browser.open(herd.server);
+  const { page } = hud;
+  await needsYou(page).getByText("Scripted 400").waitFor();
+  expect(await axeViolations(page)).toEqual([]);
+  await button(page, "Retry").click();
+  await herd.modelRequest("carry on with the task");
+  await herd.rested(session.id);
+  await herd.steer(session.id, "SAY: Recovered.");
+  await row(page, session).getByText("Idle Recovered.").waitFor();
+
+  rmSync(session.worktreePath, { recursive: true });
+  await herd.show(session.id);
+  await button(page, "Rebuild").click();
+  await row(page, session).getByText("Idle Recovered.").waitFor();
+  expect(existsSync(join(session.worktreePath, ".git"))).toBe(true);
 });
 
 test("a phone that slept on a dead socket is current as soon as it wakes, and reports its presence", async () => {

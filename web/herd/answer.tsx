@@ -11,23 +11,28 @@ import { useAttempt } from "../ui/toast";
 import { readAsk } from "./ask";
 import styles from "./resolve.module.css";
 
-/** Up to this length, the lines of a subject share one row. */
-const ONE_ROW_CHARS = 110;
+/** A subject of more lines is a block of code, of which the menu may hold only the end. */
+const BRIEF_LINES = 3;
 /** Of a longer message only the end is shown at first, since that is where it asks. */
 const SHOWN_CHARS = 360;
 
 interface AnswerProps {
   entry: Entry;
   showScreen: boolean;
-  /** Shown when the prompt can be answered only in the terminal. */
-  otherwise: ReactNode;
+  /** Shown when the prompt can be answered, or read whole, only in the terminal. */
+  terminalLink: ReactNode;
 }
 
 /** The menu on screen, or the question that ended the turn. */
-export function Answer({ entry: { session, block, question, hold }, showScreen, otherwise }: AnswerProps): ReactNode {
+export function Answer({
+  entry: { session, block, question, hold },
+  showScreen,
+  terminalLink,
+}: AnswerProps): ReactNode {
   const draft = useDraft(`answer:${session.id}`);
   const [busy, attempt] = useAttempt();
   const { text: asked, subject, options } = readAsk(block, question);
+  const brief = subject.length <= BRIEF_LINES;
   const takesText = block ? block.takesText : hold?.code === "question";
 
   const answer = (text: string): Promise<unknown> =>
@@ -38,7 +43,7 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
     <>
       <Asked text={asked || "The agent waits for you."} verbatim={block !== null} />
       {subject.length > 0 && (showScreen || options.length > 0) && (
-        <div className={styles.subject} data-one-row={subject.join("").length <= ONE_ROW_CHARS && options.length > 0}>
+        <div className={styles.subject} data-brief={brief && options.length > 0}>
           {subject.map((line, index) => (
             <code key={index}>{line}</code>
           ))}
@@ -64,10 +69,7 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
             <span className={styles.number} aria-hidden>
               {index + 1}
             </span>
-            <span>
-              {option.label}
-              {option.description && <small> {option.description}</small>}
-            </span>
+            <span>{option.label}</span>
           </Button>
         ))}
         {takesText && (
@@ -83,7 +85,7 @@ export function Answer({ entry: { session, block, question, hold }, showScreen, 
             <IconButton icon={CornerDownLeft} label="Send reply" disabled={!draft.ready} onClick={reply} />
           </div>
         )}
-        {options.length === 0 && !takesText && otherwise}
+        {(!brief || (options.length === 0 && !takesText)) && terminalLink}
       </div>
     </>
   );

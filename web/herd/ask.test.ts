@@ -14,11 +14,12 @@ test("a permission prompt keeps every line of its subject, whether the question 
   });
 });
 
-test("the transcript's question parts labels from descriptions, and the answer is still the label on screen", () => {
-  const block = menu("Ask · Store\nWhich data\nbase?", ["SQLite One file", "Postgres A server"]);
-  const ask = readAsk(block, { text: "Which database?", options: ["SQLite", "Postgres"] });
-  expect(ask).toMatchObject({ text: "Which database?", subject: [] });
-  expect(ask.options[1]).toEqual({ label: "Postgres", description: "A server", answer: "Postgres A server" });
+test("a question that the terminal has wrapped is worded as in the transcript", () => {
+  const block = menu("Ask · Store\nWhich data\nbase?", ["SQLite", "Postgres"]);
+  expect(readAsk(block, { text: "Which database?", options: [] })).toMatchObject({
+    text: "Which database?",
+    subject: [],
+  });
 });
 
 test("a question that is not the one on screen is not shown", () => {

@@ -6,7 +6,7 @@ export interface Ask {
   text: string;
   /** What it is about, such as the command that wants permission. Nothing of a menu's own text is dropped. */
   subject: string[];
-  options: { label: string; description: string; answer: string }[];
+  options: { label: string; answer: string }[];
 }
 
 const squeezed = (text: string): string => text.replace(/\s+/g, "");
@@ -14,17 +14,15 @@ const squeezed = (text: string): string => text.replace(/\s+/g, "");
 /** What an agent asks. The screen decides, since that is what an answer is typed into; the transcript words it better. */
 export function readAsk(block: Block | null, question: Question | null): Ask {
   if (!block) {
-    const options = question?.options.map((label) => ({ label, description: "", answer: label })) ?? [];
+    const options = question?.options.map((label) => ({ label, answer: label })) ?? [];
     return { text: question?.text ?? "", subject: [], options };
   }
   const asked = question && squeezed(block.title).includes(squeezed(question.text)) ? question : null;
   const labels = block.options.map((option) => option.label);
-  const options = labels.map((whole, index) => {
-    const short = asked?.options[index];
-    const label = short && whole.startsWith(short) ? short : whole;
-    const answer = labels.indexOf(whole) === index ? whole : String(index + 1);
-    return { label, description: whole.slice(label.length).trim(), answer };
-  });
+  const options = labels.map((label, index) => ({
+    label,
+    answer: labels.indexOf(label) === index ? label : String(index + 1),
+  }));
   if (asked) return { text: asked.text, subject: [], options };
 
   const lines = block.title.split("\n");

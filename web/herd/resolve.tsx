@@ -42,7 +42,7 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
     case "blocked-awaiting-input":
     case "blocked-generic":
     case "question":
-      return <Answer key={entry.block?.id} entry={entry} showScreen={!inSession} otherwise={terminal} />;
+      return <Answer key={entry.block?.id} entry={entry} showScreen={!inSession} terminalLink={terminal} />;
     case "blocked-stall":
       return (
         <Reason text="The terminal has not moved for a long time.">

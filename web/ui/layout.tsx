@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import styles from "./layout.module.css";
 
 interface PageProps {
@@ -10,10 +10,23 @@ interface PageProps {
   children: ReactNode;
 }
 
-/** A view that scrolls. */
+const scrolledTo = new Map<string, number>();
+
+/** A view that scrolls, and comes back where it was left. */
 export function Page({ title, toolbar, width = "wide", children }: PageProps): ReactNode {
+  const ref = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const top = scrolledTo.get(title);
+    if (top) ref.current?.scrollTo({ top });
+  }, [title]);
   return (
-    <div className={styles.page} data-width={width} data-scroller>
+    <div
+      ref={ref}
+      className={styles.page}
+      data-width={width}
+      data-scroller
+      onScroll={(event) => scrolledTo.set(title, event.currentTarget.scrollTop)}
+    >
       <h1 className={toolbar ? "visually-hidden" : styles.title}>{title}</h1>
       {toolbar && <div className={styles.toolbar}>{toolbar}</div>}
       {children}
