@@ -37,7 +37,7 @@ async function idlePoints() {
   const isProbe = ({ name }) => name === "Probe";
   const points = (requests) => requests.reduce((sum, request) => sum + request.points, 0);
   const probes = idle.filter(isProbe);
-  const perTick = Math.ceil(points(probes) / ticks());
+  const perTick = Math.round(points(probes) / ticks());
   const fullReads = points(idle) - points(probes);
   prs[0].checks = [{ name: "test", conclusion: "FAILURE" }];
   await until("the change is seen", () => progress.includes("failing-checks"));

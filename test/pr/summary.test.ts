@@ -35,6 +35,20 @@ test("a set gives each PR a row, and marks and writes nothing", async () => {
   expect((await space.run("42", "48", "--merge")).out).toContain("- #48 [MERGE] `Change 48` — appears-ready");
 });
 
+test("an idle set is read once, and then only what changes", async () => {
+  using space = workspace();
+  const prs = [42, 43, 44].map(() => space.github.addPr({ checks: [{ name: "test", status: "QUEUED" }] }));
+  space.github.inject({
+    on: "Probe",
+    skip: 4,
+    before: () => (prs[1].checks[0] = { name: "test", conclusion: "FAILURE" }),
+  });
+  expect((await space.run("42", "43", "44", "--interval", "0.01s", "--until-terminal", "--debounce", "0")).code).toBe(
+    12,
+  );
+  expect(space.github.requests.filter(({ name }) => name === "PullRequest")).toHaveLength(4);
+});
+
 function addStack({ github }, upperChanges = {}) {
   const lower = github.addPr({ checks: GREEN });
   const upper = github.addPr({ checks: GREEN, baseRef: lower.headRef, baseSha: lower.headSha, ...upperChanges });
