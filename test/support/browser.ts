@@ -17,8 +17,6 @@ export interface HudOptions extends BrowserContextOptions {
   login?: boolean;
 }
 
-export type TestBrowser = Awaited<ReturnType<typeof launchBrowser>>;
-
 export async function launchBrowser() {
   const executablePath = ["chromium", "chromium-browser", "google-chrome"].map((name) => Bun.which(name)).find(Boolean);
   if (!executablePath) throw new Error("Chromium is not installed. Run scripts/install-programs.sh.");
