@@ -1,5 +1,6 @@
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal as Xterm } from "@xterm/headless";
+import { guardErase } from "./erase-guard";
 import type { Size } from "./protocol";
 import { snapshot } from "./snapshot";
 import type { Screen } from "./types";
@@ -38,12 +39,7 @@ function createXterm(size: Size, listener: EmulatorListener): Xterm {
       return true;
     });
   }
-  // Erasing up to the last cell throws in xterm 6.0, and is the same as erasing all.
-  xterm.parser.registerCsiHandler({ final: "J" }, ([extent]) => {
-    const { buffers, _inputHandler: handler } = internals(xterm);
-    const atEnd = buffers.active.x >= xterm.cols - 1 && buffers.active.y === xterm.rows - 1;
-    return extent === 1 && atEnd && handler.eraseInDisplay({ params: [2] });
-  });
+  guardErase(xterm);
   return xterm;
 }
 

@@ -1,14 +1,29 @@
-import type { Migration } from "../../base/database";
+// Web Push as the server wires it in. Another feature sends its own kinds with `notifier.send`.
 import type { Feature } from "../../base/feature";
-import type { Setting } from "../../base/setting";
 import type { Herd } from "../herd";
+import { Devices } from "./devices";
+import { Notifier } from "./notifier";
+import { notificationRoutes } from "./routes";
+import { watchSessions } from "./sessions";
 
-export const notificationMigrations: Migration[] = [];
+export { notificationSettings } from "./settings";
+export { notificationMigrations } from "./tables";
 
-export const notificationSettings: Setting[] = [];
+export type NotificationsApi = ReturnType<typeof notificationRoutes>;
 
-export type NotificationsApi = Record<never, never>;
-
-export async function createNotifications(_herd: Herd): Promise<Feature<NotificationsApi>> {
-  return { routes: {}, start: async () => () => {} };
+export async function createNotifications(herd: Herd): Promise<Feature<NotificationsApi> & { notifier: Notifier }> {
+  const devices = new Devices(herd.context);
+  const notifier = new Notifier(herd.context, devices);
+  return {
+    notifier,
+    routes: notificationRoutes(devices),
+    async start() {
+      await devices.prepare();
+      const stopWatching = await watchSessions(herd, notifier);
+      return () => {
+        stopWatching();
+        return notifier.stop();
+      };
+    },
+  };
 }

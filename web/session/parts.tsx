@@ -1,0 +1,74 @@
+// The tabs and header panels of the session view. A feature adds its own here.
+import { type ComponentType, lazy, type ReactNode } from "react";
+import type { Session } from "../../src/herd/wire";
+import { Marks } from "../herd/marks";
+import { isArchived, type SessionProps } from "./props";
+import { TimelineTab } from "./timeline-tab";
+
+export interface SessionTab {
+  /** The last part of its address. */
+  id: string;
+  label: string;
+  keys: string;
+  component: ComponentType<SessionProps>;
+  applies(session: Session): boolean;
+  count?(session: Session): ReactNode;
+  /** On a phone it has a keyboard of its own, in the steer box's place. */
+  takesKeys?: boolean;
+}
+
+const isTask = (session: Session): boolean => !session.terminal;
+const isActive = (session: Session): boolean => !isArchived(session);
+const hasWorktree = (session: Session): boolean => isTask(session) && isActive(session);
+
+export const TABS: SessionTab[] = [
+  {
+    id: "conversation",
+    label: "Conversation",
+    keys: "c",
+    component: lazy(async () => ({ default: (await import("./conversation-tab")).ConversationTab })),
+    applies: isTask,
+  },
+  {
+    id: "terminal",
+    label: "Terminal",
+    keys: "t",
+    component: lazy(async () => ({ default: (await import("./terminal/terminal-tab")).TerminalTab })),
+    applies: isActive,
+    takesKeys: true,
+  },
+  {
+    id: "diff",
+    label: "Diff",
+    keys: "d",
+    component: lazy(async () => ({ default: (await import("./review/diff-tab")).DiffTab })),
+    applies: hasWorktree,
+    count: ({ diffSize }) => diffSize?.files || undefined,
+  },
+  {
+    id: "checkpoints",
+    label: "Checkpoints",
+    keys: "p",
+    component: lazy(async () => ({ default: (await import("./checkpoints-tab")).CheckpointsTab })),
+    applies: hasWorktree,
+  },
+  {
+    id: "files",
+    label: "Files",
+    keys: "f",
+    component: lazy(async () => ({ default: (await import("./files-tab")).FilesTab })),
+    applies: hasWorktree,
+  },
+  {
+    id: "shell",
+    label: "Shell",
+    keys: "s",
+    component: lazy(async () => ({ default: (await import("./terminal/shell-tab")).ShellTab })),
+    applies: hasWorktree,
+    takesKeys: true,
+  },
+  { id: "timeline", label: "Timeline", keys: "l", component: TimelineTab, applies: () => true },
+];
+
+/** They stand in the header after the session's facts. Each draws nothing while it has nothing to say. */
+export const PANELS: ComponentType<SessionProps>[] = [Marks];
