@@ -1,5 +1,5 @@
 import { ArchiveRestore } from "lucide-react";
-import { type ReactNode, Suspense } from "react";
+import { type ReactNode, Suspense, useRef } from "react";
 import { useParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import type { Hold, Session } from "../../src/herd/wire";
@@ -48,6 +48,11 @@ function Shown({ session, hold, tabId }: { session: Session; hold: Hold | null; 
     "Session",
     tabs.map(({ id, label, keys }) => ({ title: label, keys, run: () => navigate(sessionPath(session, id)) })),
   );
+  const holdBox = useRef<HTMLDivElement>(null);
+  const choose = (key?: string): void =>
+    holdBox.current?.querySelectorAll<HTMLElement>("[data-choice]")[Number(key) - 1]?.click();
+  const asking = session.phase === "needs_input";
+  useCommands("Session", asking ? [{ title: "Choose an option", keys: "1–9", keyOnly: true, run: choose }] : []);
   const links = tabs.map((tab) => ({
     href: sessionPath(session, tab.id),
     label: tab.label,
@@ -57,7 +62,7 @@ function Shown({ session, hold, tabId }: { session: Session; hold: Hold | null; 
   // The steer box shows its own failures.
   const showHold = hold && hold.code !== "steer-failed";
   return (
-    <div className={styles.session} data-takes-keys={Boolean(current?.takesKeys) && isTouch()}>
+    <div className={styles.session} data-tab={current?.id} data-takes-keys={Boolean(current?.takesKeys) && isTouch()}>
       <Header session={session} hold={hold} />
       <div className={styles.tabs} ref={(nav) => revealCurrent(nav, current?.id)}>
         <Tabs label="Views of the session" tabs={links} />
@@ -68,7 +73,7 @@ function Shown({ session, hold, tabId }: { session: Session; hold: Hold | null; 
         </CrashBoundary>
       </div>
       {showHold && (
-        <div className={styles.hold} data-asking={session.phase === "needs_input"}>
+        <div ref={holdBox} className={styles.hold} data-asking={asking}>
           <Resolve session={session} inSession />
         </div>
       )}

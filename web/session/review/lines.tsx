@@ -64,7 +64,8 @@ const Table = memo(function Table({
 
   function gutter({ change, side, renderDefault }: GutterOptions): ReactNode {
     const number = renderDefault();
-    if (!onComment || !number || side !== sideOf(change)) return number;
+    if (!number || side !== sideOf(change)) return number;
+    if (!onComment) return <span>{number}</span>;
     const label = `Comment on ${side === "old" ? "removed " : ""}line ${lineOf(change)}`;
     return (
       <button type="button" aria-label={label} onClick={() => onComment(change)}>
