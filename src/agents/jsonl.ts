@@ -1,7 +1,8 @@
 // Reads large JSON Lines files a piece at a time, so that the event loop keeps turning. A last line without its line
 // feed is still being written, and is left for later.
-import { type FileHandle, open } from "node:fs/promises";
+import { constants, type FileHandle, open } from "node:fs/promises";
 import { errorCode } from "../base/errors";
+import { pinWithin, writableRoot } from "../sandbox/agent-files";
 
 /** Small enough to be parsed in a millisecond or two. */
 const CHUNK_BYTES = 512 * 1024;
@@ -10,14 +11,19 @@ const LINE_FEED = 10;
 /** Returns true to stop. The line's memory is reused afterwards. */
 type Visit = (line: Buffer) => boolean;
 
-/** Null when there is no such file. */
+/** Null when there is no such file. In a confined agent's home, a link that leads out of it is none. */
 export async function withFile<T>(
   path: string,
   read: (file: FileHandle, size: number) => Promise<T>,
 ): Promise<T | null> {
+  const readAt = async (opened: string): Promise<T | null> => {
+    await using file = await open(opened, constants.O_RDONLY | constants.O_NONBLOCK);
+    const stat = await file.stat();
+    return stat.isFile() ? await read(file, stat.size) : null;
+  };
+  const root = writableRoot(path);
   try {
-    await using file = await open(path);
-    return await read(file, (await file.stat()).size);
+    return await (root ? pinWithin(root, path, readAt) : readAt(path));
   } catch (error) {
     if (errorCode(error) === "ENOENT") return null;
     throw error;

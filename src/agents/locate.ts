@@ -1,5 +1,6 @@
 // Ties a conversation to a launch through its processes. The newest one in a folder could be a sibling's.
-import { readdir, readFile, readlink, stat } from "node:fs/promises";
+import { readdir, readlink, stat } from "node:fs/promises";
+import { withFile } from "./jsonl";
 import { conversationFile } from "./launch";
 import type { Transcripts } from "./provider";
 
@@ -8,10 +9,16 @@ export type Launched = Parameters<Transcripts["locate"]>[0];
 /** Clocks of files and processes are coarser than ours. */
 export const CLOCK_SLACK_MS = 1000;
 /** Room for a sandbox and a launcher script above the agent. */
-const WRAPPER_DEPTH = 6;
+const WRAPPER_DEPTH = 8;
+/** Far above any note, record or command file. */
+const MAX_FILE_BYTES = 1 << 20;
 
 /** Processes and their files come and go while they are read, and other systems have no /proc. */
-export const readOrEmpty = (path: string): Promise<string> => readFile(path, "utf8").catch(() => "");
+export async function readOrEmpty(path: string): Promise<string> {
+  const text = withFile(path, async (file, size) => (size > MAX_FILE_BYTES ? "" : file.readFile("utf8")));
+  return (await text.catch(() => "")) ?? "";
+}
+
 const listOrEmpty = (path: string): Promise<string[]> => readdir(path).catch(() => []);
 
 /** The first answer of `ask`, going down from `pid`, so that an agent is met before any that it started. */

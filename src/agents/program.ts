@@ -60,6 +60,12 @@ export function agentEnv(program: string, env: Env): Env {
   return { ...Object.fromEntries(kept), PATH: [...folders].join(":") };
 }
 
+export function pickVariables(env: Record<string, unknown>, isWanted: (name: string) => boolean): Env {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (isWanted(name) ? [[name, String(value)]] : [])),
+  );
+}
+
 export function checkArgument(text: string, what: string, cure: string): string {
   const bytes = Buffer.byteLength(text);
   if (bytes <= MAX_ARGUMENT_BYTES) return text;

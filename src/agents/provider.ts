@@ -24,6 +24,8 @@ export interface LaunchSpec {
   mcpUrl: string | null;
   /** A 0600 file with the one `Name: value` header that both need. */
   headerFile: string;
+  /** A local command that is asked before each use of the shell tool, if `guardsTools`. Its output is the hook's reply. */
+  toolGuard?: string[];
   /** Folders of skills (each with a SKILL.md) to offer for this launch alone. */
   skillDirs: string[];
   tui: { fullscreen: boolean; disableMouse: boolean };
@@ -149,6 +151,26 @@ export interface SlashCommand {
   description: string;
 }
 
+/** What an agent needs of the user's account in order to run in a sandbox, with a home of its own. */
+export interface PrivateHome {
+  /** Its settings and its key. Nothing else that may be secret gets in. */
+  env: Record<string, string>;
+  /** By name: the user's settings, less the credentials of other services. Written anew at each launch. */
+  files: Record<string, string>;
+  /** The user's skills, commands and the like. The home links to those that exist. */
+  readOnly: string[];
+  /** The home's usual name below HOME, by which the user's settings may refer to it. */
+  alias: string | null;
+  /** The user's JSON file that holds the login, and the keys of it that do. */
+  login: { original: string; keys: string[] } | null;
+  /** The URLs of the model endpoints that the user has configured. */
+  endpoints: string[];
+  /** The vendor's hosts that it cannot do without. */
+  hosts: string[];
+  /** Arguments with which the program starts and ends at once; null if none are known. */
+  probe: string[] | null;
+}
+
 export interface AgentProvider {
   id: string;
   label: string;
@@ -159,6 +181,12 @@ export interface AgentProvider {
   check(choice: { model: string | null; effort: string | null }, env: Record<string, string>): Promise<void>;
   /** Throws a Fault (`conversation_gone`, `cannot_resume`) rather than quietly start anew. */
   launch(spec: LaunchSpec): Promise<Launch>;
+  /** Whether `LaunchSpec.toolGuard` takes effect. */
+  guardsTools: boolean;
+  /** The variable that moves the CLI's own folder. */
+  homeVariable: string | null;
+  /** Reads the user's files and writes nothing. `home` is the folder that `homeVariable` will name. */
+  confine(home: string, env: Record<string, string>): PrivateHome;
   /** The built-in commands and the user's own, for `cwd`. */
   commands(cwd: string, env: Record<string, string>): Promise<SlashCommand[]>;
 

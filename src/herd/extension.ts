@@ -18,6 +18,8 @@ export interface Extension {
   hookContext?(session: LiveSession, event: HookEvent): Awaitable<string | null>;
   /** Variables for the agent and its setup, over `env`. */
   environment?(session: LiveSession, env: Record<string, string>): Awaitable<Record<string, string>>;
+  /** Files and folders that the session's sandbox shows read-only. Folders added to PATH are shown anyway. */
+  sandboxPaths?(session: LiveSession): string[];
   /** Changes how the agent is launched, or refuses that by throwing a Fault. */
   launch?(session: LiveSession, spec: LaunchSpec): Awaitable<LaunchSpec>;
   /** Lays the feature's facts over the projection. It must be pure and quick; call `herd.changed` when they change. */

@@ -5,6 +5,7 @@ import type { Context } from "../base/context";
 import { Fault } from "../base/errors";
 import { inBackground, log } from "../base/log";
 import { Serial } from "../base/serial";
+import { surroundings } from "./confinement/surroundings";
 import type { Extension } from "./extension";
 import { SessionKeys } from "./ingress/keys";
 import { announce } from "./sessions/announce";
@@ -12,6 +13,7 @@ import type { LiveSession } from "./sessions/live";
 import { project, projectArchived, type View } from "./sessions/projection";
 import { designation, designationNumber, Records, type SessionRecord } from "./sessions/record";
 import type { Session } from "./wire";
+import { enclosure } from "./worktree/enclosure";
 import type { Workspace } from "./worktree/workspace";
 
 /** The active sessions, and the one path by which their facts change and are published. */
@@ -62,7 +64,9 @@ export class Herd {
   workspace(record: SessionRecord): Workspace {
     const { id, repoPath, worktreePath, branch, baseBranch, baseCommit } = record;
     if (branch === null || baseCommit === null) throw shellRefusal(record);
-    return { repoPath, path: worktreePath, branch, baseBranch, baseCommit, storeDir: this.path(id, "store") };
+    const confined =
+      record.sandboxProfile === "trusted" ? undefined : enclosure(() => surroundings(this.context, repoPath));
+    return { repoPath, path: worktreePath, branch, baseBranch, baseCommit, storeDir: this.path(id, "store"), confined };
   }
 
   /** The sessions that clients know of, oldest first. */

@@ -3,6 +3,8 @@ import { route, type SocketRoutes } from "../base/routes";
 import { connectTerminal, startTerminal } from "../terminal/client";
 import { CLOSE_GONE } from "../terminal/pty-frames";
 import { attachViewer, viewerOptions } from "../terminal/viewer";
+import { sessionCell } from "./confinement/cells";
+import { confineProgram } from "./confinement/confine";
 import type { Herd } from "./herd";
 import { shellProgram } from "./sessions/launch";
 import { socketPath } from "./sessions/terminal";
@@ -22,7 +24,8 @@ export function terminalRoutes(herd: Herd) {
           if (shell?.state.exit) await shell.close();
           if (!shell || shell.state.exit) {
             shell = await startTerminal({
-              ...shellProgram(herd, session),
+              // What the agent wrote runs in this shell too, through git or a build.
+              ...(await confineProgram(herd, sessionCell(herd, session, "shell"), shellProgram(herd, session))),
               socketPath: path,
               cwd: session.record.worktreePath,
             });

@@ -7,7 +7,7 @@ import { checkWorktrees } from "./housekeeping";
 import { designation } from "./sessions/record";
 import { queryFlag } from "./wire";
 import { worktreeDiff } from "./worktree/diff";
-import { listFiles, resolveFile } from "./worktree/files";
+import { listFiles, streamFile } from "./worktree/files";
 import { worktreeStatus } from "./worktree/status";
 import { Diff, FileEntry, WorktreeStatus } from "./worktree/wire";
 import type { Workspace } from "./worktree/workspace";
@@ -58,14 +58,14 @@ export function worktreeRoutes(herd: Herd) {
       agents: "family",
       query: z.object({ path: z.string().min(1) }),
       async handle({ params, query }) {
-        const path = await resolveFile(workspaceOf(params.id), query.path);
+        const bytes = await streamFile(workspaceOf(params.id), query.path);
         // An agent wrote it, so a browser must never run it on this origin.
         const headers = {
           "content-type": "application/octet-stream",
-          "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(basename(path)).replaceAll("'", "%27")}`,
+          "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(basename(query.path)).replaceAll("'", "%27")}`,
           "x-content-type-options": "nosniff",
         };
-        return new Response(Bun.file(path), { headers });
+        return new Response(bytes, { headers });
       },
     }),
   };

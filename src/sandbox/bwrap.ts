@@ -87,6 +87,8 @@ export function bwrapCommand({ cwd, mounts, hidden }: Walls, network: "host" | "
     findBwrap(),
     ...ISOLATION,
     ...(network === "host" ? ["--share-net"] : []),
+    // Root needs no capability to write the kernel's settings, some of which name programs for it to run.
+    ...(process.getuid?.() === 0 ? ["--remount-ro", "/proc"] : []),
     ...system.links,
     ...steps.sort(([a], [b]) => a.length - b.length).flatMap(([, args]) => args),
     "--remount-ro",

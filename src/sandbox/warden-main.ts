@@ -9,7 +9,8 @@ const HANG_UP_GRACE_MS = 3000;
 async function main(): Promise<number> {
   const { bwrap, env, egress, login }: Plan = JSON.parse(process.env[PLAN_VARIABLE] ?? "");
   // The terminal sends these to its whole foreground group. They are for the program, and would end bubblewrap.
-  for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => {});
+  // The sandbox can signal that group too, and SIGUSR1 is how a runtime is asked to open a debugger.
+  for (const signal of ["SIGINT", "SIGQUIT", "SIGUSR1"]) process.on(signal, () => {});
   const ignoring = ["/usr/bin/env", "--ignore-signal=INT,QUIT,HUP"];
   const ended = new Promise<number>((resolve) => {
     process.on("SIGHUP", () => setTimeout(resolve, HANG_UP_GRACE_MS, 129)).on("SIGTERM", () => resolve(143));

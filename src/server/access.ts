@@ -36,9 +36,11 @@ export function authorize({ listener, key, rule, caller, id }: Access, sessions:
     throw insufficientScope();
   }
   if (!rule.agents) throw insufficientScope("A session's key cannot do this. Ask the operator.");
-  if (rule.agents === "any") return;
+  // What another session has seen or written stays outside a sandbox.
+  if (rule.agents === "any" && !(id && sessions.isConfined(caller.sessionId))) return;
   if (rule.agents !== "parent" && id === caller.sessionId) return;
   if (rule.agents !== "self" && id && id !== caller.sessionId && sessions.descendsFrom(id, caller.sessionId)) return;
   const reach = { self: "itself", parent: "sessions that it started", family: "itself and sessions that it started" };
-  throw insufficientScope(`A session can do this only to ${reach[rule.agents]}.`);
+  const who = rule.agents === "any" ? "A confined session" : "A session";
+  throw insufficientScope(`${who} can do this only to ${reach[rule.agents === "any" ? "family" : rule.agents]}.`);
 }

@@ -4,6 +4,7 @@ import { answerText, clearKeys, ESCAPE, hideImages, isSteer, steerKeys } from ".
 import { type Env, findProgram, requireProgram, unknownChoice } from "../program";
 import type { AgentProvider } from "../provider";
 import { readerOf } from "../transcripts";
+import { confineClaude } from "./confine";
 import { locateConversation, ownCommands, settingsEnv } from "./home";
 import { launchClaude } from "./launch";
 import { readClaudeScreen } from "./screen";
@@ -53,6 +54,9 @@ export const claude: AgentProvider = {
     if (effort && !EFFORTS.includes(effort)) throw unknownChoice("effort", effort, "claude", EFFORTS);
   },
   launch: launchClaude,
+  guardsTools: true,
+  homeVariable: "CLAUDE_CONFIG_DIR",
+  confine: confineClaude,
   commands: async (cwd, env) => commandList([...Object.entries(BUILT_IN_COMMANDS), ...(await ownCommands(cwd, env))]),
   readHook,
   contextReply,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { writePrivateFile } from "../../base/files";
+import { shellQuote } from "../../base/programs";
 import { HOOK_COMMAND, HOOK_TIMEOUT_SECONDS, SHARED_HOOKS } from "../hooks";
 import { conversationGone, copySkills, ingressHeaders, launchEnv, MCP_NAME } from "../launch";
 import { requireProgram } from "../program";
@@ -47,9 +48,13 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
 
 /** claude adds these to the user's own. */
 function settingsFor(spec: LaunchSpec): object {
-  const hooks = [{ type: "command", command: HOOK_COMMAND, timeout: HOOK_TIMEOUT_SECONDS }];
+  const running = (command: string): object => ({
+    hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }],
+  });
+  const hooks = Object.fromEntries((spec.hooksUrl ? HOOKS : []).map((event) => [event, [running(HOOK_COMMAND)]]));
+  if (spec.toolGuard) (hooks.PreToolUse ??= []).push({ matcher: "Bash", ...running(shellQuote(spec.toolGuard)) });
   return {
-    ...(spec.hooksUrl && { hooks: Object.fromEntries(HOOKS.map((event) => [event, [{ hooks }]])) }),
+    hooks,
     ...(spec.bypassPermissions && { skipDangerousModePermissionPrompt: true }),
     permissions: {
       allow: spec.mcpUrl ? [`mcp__${MCP_NAME}`] : [],

@@ -5,6 +5,7 @@ import { findProgram } from "../program";
 import type { AgentProvider } from "../provider";
 import { readerOf } from "../transcripts";
 import { checkCodex, codexCatalog } from "./catalog";
+import { confineCodex } from "./confine";
 import { locateConversation } from "./home";
 import { launchCodex } from "./launch";
 import { codexAnswerKeys, readCodexScreen } from "./screen";
@@ -29,6 +30,9 @@ export const codex: AgentProvider = {
   catalog: codexCatalog,
   check: checkCodex,
   launch: launchCodex,
+  guardsTools: false,
+  homeVariable: "CODEX_HOME",
+  confine: confineCodex,
   commands: async () => commandList(Object.entries(BUILT_IN_COMMANDS)),
   readHook,
   contextReply,

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { z } from "zod";
 import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
+import { parseEndpoint } from "../../sandbox/hosts";
 import type { Screen } from "../../terminal/types";
 import { ENTER, isSteer, messageText, paste, plainText } from "../keys";
-import { agentEnv, checkArgument, findProgram, requireProgram, unknownChoice } from "../program";
+import { agentEnv, checkArgument, findProgram, pickVariables, requireProgram, unknownChoice } from "../program";
 import type { AgentProvider, Launch, LaunchSpec } from "../provider";
 import { readDeclaredScreen } from "./screen";
 
@@ -23,6 +24,8 @@ export const declarationSchema = z
     prompt_flag: word.optional(),
     model_flag: word.optional(),
     models: z.array(word).default([]),
+    sandbox_env: z.array(word).default([]),
+    sandbox_hosts: z.array(word.refine(parseEndpoint, "must be a host or host:port")).default([]),
     interrupt: z.enum(["escape", "ctrl-c"]).default("escape"),
   })
   .refine((agent) => !(agent.prompt_flag && agent.prompt === "typed"), {
@@ -50,6 +53,18 @@ export function declaredProvider(id: string, agent: Declaration): AgentProvider 
       if (effort) throw unknownChoice("effort", effort, id, []);
     },
     launch: async (spec) => launch(id, agent, spec),
+    guardsTools: false,
+    homeVariable: null,
+    confine: (_home, env) => ({
+      env: pickVariables(env, (variable) => agent.sandbox_env.includes(variable)),
+      files: {},
+      readOnly: [],
+      alias: null,
+      login: null,
+      endpoints: [],
+      hosts: agent.sandbox_hosts,
+      probe: null,
+    }),
     commands: async () => [],
     readHook: () => null,
     contextReply: () => null,

@@ -4,6 +4,7 @@ import { copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errorMessage, Fault, toFault } from "../../base/errors";
 import { log } from "../../base/log";
+import { releaseSandbox } from "../confinement/release";
 import type { Herd } from "../herd";
 import { indexMessages } from "../history/search";
 import { settleSteer } from "../outbox/steers";
@@ -77,7 +78,9 @@ async function saveWork(herd: Herd, session: LiveSession): Promise<void> {
   await followTranscript(herd, session);
   await indexMessages(herd, session);
   const transcript = session.record.conversation?.transcriptPath;
-  if (transcript && existsSync(transcript)) await copyFile(transcript, herd.path(session.id, SAVED_TRANSCRIPT));
+  // A confined agent's own home keeps it, and no path in there may be followed.
+  if (transcript && !workspace.confined && existsSync(transcript))
+    await copyFile(transcript, herd.path(session.id, SAVED_TRANSCRIPT));
 }
 
 /** The work is safe by now. What cannot be removed is tried again when the server next starts. */
@@ -85,6 +88,7 @@ export async function finishArchiving(herd: Herd, session: LiveSession): Promise
   try {
     if (!session.record.terminal) await removeWorkspace(herd.workspace(session.record));
     for (const name of [HEADER_FILE, "launch"]) await rm(herd.path(session.id, name), { recursive: true, force: true });
+    await releaseSandbox(herd, session.record);
     await herd.update(session, { unfinished: null, steerFailedAt: null });
   } catch (error) {
     await herd.tell(session.id, "leftover", `The worktree could not be removed: ${errorMessage(error)}`);

@@ -1,7 +1,10 @@
 // Which conversation a session's agent is in, and what its transcript says so far.
 import { statSync, watch } from "node:fs";
+import { resolve } from "node:path";
 import type { Conversation } from "../../agents/provider";
+import { isWithin } from "../../base/files";
 import { inBackground, log } from "../../base/log";
+import { agentHomePath, homeVariables } from "../confinement/agent-home";
 import type { Herd } from "../herd";
 import { agentEnvironment } from "./environment";
 import type { LiveSession } from "./live";
@@ -15,7 +18,8 @@ export function transcriptSize(path: string | null): number {
 }
 
 /** Moves the session to `conversation`, or to none. The tokens of the one that it leaves still count. */
-export function adoptConversation(herd: Herd, session: LiveSession, conversation: Conversation | null): Promise<void> {
+export function adoptConversation(herd: Herd, session: LiveSession, told: Conversation | null): Promise<void> {
+  const conversation = told && { ...told, transcriptPath: ownTranscript(herd, session, told.transcriptPath) };
   return herd.serial.run(`transcript ${session.id}`, async () => {
     const known = session.record.conversation;
     if (known && known.id === conversation?.id) {
@@ -30,12 +34,22 @@ export function adoptConversation(herd: Herd, session: LiveSession, conversation
   });
 }
 
+/** A confined agent's hooks may say anything, so it is believed only about files in its own home. */
+function ownTranscript(herd: Herd, { record }: LiveSession, path: string | null): string | null {
+  if (path === null || record.sandboxProfile === "trusted") return path;
+  return isWithin(agentHomePath(herd.path(record.id), record.agentProvider), resolve(path)) ? resolve(path) : null;
+}
+
 /** Asks the agent's own files which conversation it is in, for when its hooks did not reach us. */
 export async function locateConversation(herd: Herd, session: LiveSession): Promise<void> {
   const { process, conversation: known, worktreePath: cwd } = session.record;
-  if (!process) return;
-  const env = agentEnvironment(herd.context);
-  const found = await session.provider?.transcripts?.locate({
+  if (!process || !session.provider) return;
+  const isConfined = session.record.sandboxProfile !== "trusted";
+  const env = {
+    ...agentEnvironment(herd.context),
+    ...(isConfined && homeVariables(herd.path(session.id), session.provider)),
+  };
+  const found = await session.provider.transcripts?.locate({
     ...process,
     cwd,
     env,

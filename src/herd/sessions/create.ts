@@ -1,15 +1,17 @@
 // From a request to a running session, or to nothing at all.
-import { rm } from "node:fs/promises";
 import { basename } from "node:path";
 import { Fault } from "../../base/errors";
 import { makePrivateDir } from "../../base/files";
 import { log } from "../../base/log";
+import { confinedChildBase, chooseProfile, requireProfile } from "../confinement/profile";
+import { releaseSandbox } from "../confinement/release";
 import type { Herd } from "../herd";
 import { isCommand } from "../outbox/actions";
 import { addSteer } from "../outbox/steers";
 import { bypassPermissions, repoRoot } from "../settings";
 import type { NewSession, NewTask, Session } from "../wire";
 import { createWorkspace, discardWorkspace, planWorkspace, resolveBase } from "../worktree/create";
+import { removeTree } from "../worktree/disk";
 import { readRepoFile } from "../worktree/repo-file";
 import { defaultBranch, resolveRepo } from "../worktree/repos";
 import { chooseAgent } from "./choice";
@@ -60,7 +62,14 @@ async function createTask(herd: Herd, request: NewTask, origin: Origin): Promise
   const { repoPath } = request;
   checkUploads(herd, request.images);
   const { provider, model, effort } = await chooseAgent(herd, repoPath, request);
-  const base = await resolveBase(repoPath, request.baseBranch, request.baseCommit);
+  const parent = origin.parentId ? herd.active(origin.parentId).record : null;
+  const sandboxProfile = chooseProfile(herd, request, parent, origin.mayLoosen);
+  const baseBranch =
+    parent && parent.sandboxProfile !== "trusted" ? confinedChildBase(herd, parent, request) : request.baseBranch;
+  const [base] = await Promise.all([
+    resolveBase(repoPath, baseBranch, request.baseCommit),
+    requireProfile(herd, sandboxProfile, provider),
+  ]);
   const { copy } = await readRepoFile(repoPath, base.baseCommit);
   const prompt = request.prompt.replaceAll("\0", "");
   const wanted = slug(request.name ?? "") || nameFromPrompt(prompt);
@@ -73,7 +82,7 @@ async function createTask(herd: Herd, request: NewTask, origin: Origin): Promise
     const plan = await planWorkspace({ repoPath, name: wanted, base, storeDir, branch: request.branch, taken });
     const { name, path: worktreePath, branch, baseBranch, baseCommit, createsBranch } = plan;
     const where = { repoPath, worktreePath, branch, baseBranch, baseCommit, createsBranch };
-    const agent = { agentProvider: provider.id, model, effort, plain: request.plain ?? false };
+    const agent = { agentProvider: provider.id, model, effort, plain: request.plain ?? false, sandboxProfile };
     return {
       plan,
       session: await register(herd, { ...origin, ...where, ...agent, name, prompt, createdAt: herd.now() }),
@@ -82,7 +91,7 @@ async function createTask(herd: Herd, request: NewTask, origin: Origin): Promise
   session.provider = provider;
 
   return bringUp(herd, session, async () => {
-    await createWorkspace(plan, { copy });
+    await createWorkspace({ ...plan, ...herd.workspace(session.record) }, { copy });
     const from = `${plan.baseBranch} at ${plan.baseCommit.slice(0, 8)}`;
     const stale = base.fetchFailed ? " The base could not be fetched, so it may be out of date." : "";
     const made = plan.createsBranch
@@ -152,6 +161,7 @@ export async function undoStart(herd: Herd, session: LiveSession): Promise<void>
   await endProcesses(herd, session);
   session.releaseAll();
   if (!record.terminal) await discardWorkspace({ ...herd.workspace(record), createsBranch: record.createsBranch });
-  await rm(herd.path(session.id), { recursive: true, force: true });
+  await releaseSandbox(herd, record);
+  await removeTree(herd.path(session.id));
   await herd.records.remove(session.id);
 }

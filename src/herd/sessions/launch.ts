@@ -6,6 +6,8 @@ import { packageRoot } from "../../base/bundles";
 import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
 import type { TerminalSpec } from "../../terminal/types";
+import { sessionCell } from "../confinement/cells";
+import { confineAgent, confineProgram } from "../confinement/confine";
 import type { Herd } from "../herd";
 import { takeCheckpoint } from "../history/checkpoints";
 import { acknowledge } from "../outbox/steers";
@@ -15,7 +17,7 @@ import { adoptConversation } from "./conversation";
 import { agentEnvironment } from "./environment";
 import { sessionInstructions } from "./instructions";
 import type { LiveSession } from "./live";
-import { replaceTerminal, SESSION_MARKER } from "./terminal";
+import { closeTerminal, replaceTerminal, SESSION_MARKER } from "./terminal";
 
 export const HEADER_FILE = "ingress-header";
 
@@ -56,10 +58,11 @@ export async function launch(herd: Herd, session: LiveSession): Promise<void> {
   const { record } = session;
   if (record.terminal) return replaceTerminal(herd, session, shellProgram(herd, session), { stage: "agent" });
   const { repoPath, baseCommit } = herd.workspace(record);
-  const setup = record.stage === "setup" ? (await readRepoFile(repoPath, baseCommit)).setup : undefined;
+  const { setup, hosts } = record.stage === "setup" ? await readRepoFile(repoPath, baseCommit) : {};
   if (!setup) return launchAgent(herd, session);
   const program = { argv: ["/bin/sh", "-c", setup], env: await sessionEnvironment(herd, session) };
-  await replaceTerminal(herd, session, program, { halt: null });
+  const cell = { ...sessionCell(herd, session, "agent"), hosts };
+  await replaceTerminal(herd, session, await confineProgram(herd, cell, program), { halt: null });
   await herd.tell(session.id, "setup", `Running setup from shepherd.toml: ${setup}`);
 }
 
@@ -80,6 +83,7 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
   const added = herd.extensions.map((extension) => (record.plain ? null : extension.instructions?.(session)));
   const api = `${herd.addresses.ingressUrl}/api/sessions/${id}`;
   const fullscreen = settings.get(tuiFullscreen);
+  const isConfined = record.sandboxProfile !== "trusted";
   let spec: LaunchSpec = {
     dir: herd.path(id, "launch"),
     cwd: record.worktreePath,
@@ -90,7 +94,7 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
     resume,
     prompt: opening?.text ?? null,
     instructions: record.plain ? "" : [sessionInstructions(record), ...added].filter(Boolean).join("\n\n"),
-    bypassPermissions: settings.get(bypassPermissions, record.repoPath),
+    bypassPermissions: isConfined || settings.get(bypassPermissions, record.repoPath),
     hooksUrl: settings.get(hooksIngest) ? `${api}/hooks` : null,
     mcpUrl: record.plain ? null : `${api}/mcp`,
     headerFile: herd.path(id, HEADER_FILE),
@@ -98,7 +102,9 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
     tui: { fullscreen, disableMouse: fullscreen || settings.get(tuiDisableMouse) },
   };
   for (const extension of herd.extensions) spec = (await extension.launch?.(session, spec)) ?? spec;
-  const launched = await provider.launch(spec);
+  // Its home is about to be written, which is safe only while nothing can swap a link in.
+  if (isConfined) await closeTerminal(herd, session);
+  const launched = await confineAgent(herd, sessionCell(herd, session, "agent"), provider, spec);
 
   if (record.stage === "setup") await takeCheckpoint(herd, session, "start", "Before the agent started");
   if (!resume) {

@@ -1,6 +1,6 @@
 // Files that come with a prompt or a steer: staged in Shepherd's state, then copied into the worktree.
-import { existsSync } from "node:fs";
-import { copyFile, lstat, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { constants, existsSync } from "node:fs";
+import { copyFile, lstat, mkdir, open, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { Fault } from "../../base/errors";
 import { makePrivateDir } from "../../base/files";
@@ -46,13 +46,16 @@ export async function attachUploads(
   const folder = join(worktree, FOLDER);
   await mkdir(folder, { recursive: true });
   if (!(await lstat(folder)).isDirectory()) throw new Fault(409, "uploads_blocked", `${folder} is a link. Remove it.`);
-  await createOnce(join(folder, ".gitignore"), (path) => writeFile(path, "*\n", { flag: "wx" }));
+  // By descriptor, since a confined agent could put a link in the folder's place at any moment.
+  await using opened = await open(folder, constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  const pinned = process.platform === "linux" ? `/proc/self/fd/${opened.fd}` : folder;
+  await createOnce(join(pinned, ".gitignore"), (path) => writeFile(path, "*\n", { flag: "wx" }));
   const lines = await Promise.all(
     [...new Set(paths)].map(async (path) => {
       const name = safeName(names[paths.indexOf(path)] ?? basename(path));
       const copy = join(FOLDER, `${basename(dirname(path)).slice(0, 8)}-${name}`);
       if (!existsSync(path)) return `- (${name} was attached too, but its upload has expired)`;
-      await createOnce(join(worktree, copy), (target) => copyFile(path, target));
+      await createOnce(join(pinned, basename(copy)), (target) => copyFile(path, target, constants.COPYFILE_EXCL));
       return `- \`${copy}\``;
     }),
   );

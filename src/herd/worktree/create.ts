@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { Fault } from "../../base/errors";
-import { readTextFile } from "../../base/files";
+import { makePrivateDir, readTextFile } from "../../base/files";
 import { git, tryGit } from "../../base/git";
 import { markImported } from "./branch-import";
 import {
@@ -21,6 +21,7 @@ import {
 } from "./checkout";
 import { copyFromMainCheckout } from "./copy";
 import { statOf } from "./disk";
+import { innerStoreDir } from "./enclosure";
 import { makePrivateGit } from "./private-git";
 import {
   branchInTheWay,
@@ -213,7 +214,8 @@ async function create(plan: WorkspacePlan, copy: string[]): Promise<void> {
     await updateSubmodules(fresh);
     await copyFromMainCheckout(fresh, copy);
     if (plan.confined) {
-      await makePrivateGit(fresh);
+      await makePrivateGit(fresh, `ref: refs/heads/${plan.branch}`);
+      await rename(join(plan.storeDir, "checkout"), join(makePrivateDir(innerStoreDir(plan)), "checkout"));
       await markImported(plan, commit);
     }
     await runCheckoutHook(plan, commit);

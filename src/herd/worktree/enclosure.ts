@@ -33,11 +33,10 @@ export function alternatesOf(commonDir: string): Mount[] {
   return lines.filter((path) => isAbsolute(path)).map((path) => ({ path }));
 }
 
-export function workspaceMounts(workspace: Workspace): Mount[] {
+export function workspaceMounts(workspace: Workspace, ownFolder = hasOwnFolder(workspace)): Mount[] {
   const { repoPath, path } = workspace;
   const commonDir = commonDirOf(repoPath);
   const isFile = (file: string): boolean => statOf(file)?.isFile() ?? false;
-  const ownFolder = hasOwnFolder(workspace);
   // Read-only, so that git outside goes on finding the repository's own configuration and hooks.
   const pointers = [repoPath, ...(ownFolder ? [path] : [])].map((folder) => join(folder, ".git")).filter(isFile);
   return [

@@ -1,7 +1,10 @@
+import { createReadStream } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
+import { Readable } from "node:stream";
 import { Fault } from "../../base/errors";
 import { isWithin } from "../../base/files";
+import { openWithin } from "../../sandbox/agent-files";
 import { statAll, statOf } from "./disk";
 import { fromRaw, toRaw } from "./raw-path";
 import type { FileEntry } from "./wire";
@@ -22,6 +25,13 @@ export async function listFiles(workspace: Workspace, dir: string): Promise<File
   }
   const rank = (entry: FileEntry): number => (entry.type === "directory" ? 0 : 1);
   return entries.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
+}
+
+/** The bytes of a regular file in the worktree, even if a link takes its place meanwhile. */
+export async function streamFile(workspace: Workspace, path: string): Promise<ReadableStream> {
+  const fd = openWithin(workspace.path, await resolveFile(workspace, path));
+  if (fd === null) throw new Fault(404, "not_found", `The worktree has no file ${JSON.stringify(path)}.`);
+  return Readable.toWeb(createReadStream("", { fd })) as unknown as ReadableStream;
 }
 
 /** The real path of a regular file in the worktree. */

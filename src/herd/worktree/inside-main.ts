@@ -73,7 +73,8 @@ async function setRefs({ repoPath, path }: Workspace, refs: Request["refs"]): Pr
 async function answer(): Promise<object> {
   const { workspace, operation, args, refs }: Request = await Bun.stdin.json();
   try {
-    await setRefs(workspace, refs);
+    // A save does not depend on them, and must succeed whatever the agent has done to its refs.
+    await setRefs(workspace, refs).catch((error) => (operation === "save" ? undefined : Promise.reject(error)));
     return { result: await (operations[operation] as (...all: unknown[]) => Promise<unknown>)(workspace, ...args) };
   } catch (error) {
     const { status, code, message, details } = toFault(error);

@@ -1,11 +1,11 @@
 // Makes the git directory of a confined worktree. This runs before any sandbox has, so it may still trust what it finds.
 import { existsSync, globSync } from "node:fs";
-import { cp, mkdir, rename, writeFile } from "node:fs/promises";
+import { cp, mkdir, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { expandHome, makePrivateDir, readTextFile, writePrivateFile } from "../../base/files";
+import { expandHome, readTextFile, writePrivateFile } from "../../base/files";
 import { git } from "../../base/git";
 import { namesIn } from "./disk";
-import { BORROWED, innerStoreDir, privateGitDir } from "./enclosure";
+import { BORROWED, privateGitDir } from "./enclosure";
 import { defaultBranch } from "./repos";
 import { commonDirOf, requireGitDir, type Workspace, workspaceGit } from "./workspace";
 
@@ -27,7 +27,7 @@ function configEntry(record: string): string {
 }
 
 /** The files of a git directory that works by itself, from the repository's objects at `BORROWED`. */
-export async function writeGitDir(gitDir: string, repoPath: string, settings: string, refs: string[]): Promise<void> {
+async function writeGitDir(gitDir: string, repoPath: string, settings: string, refs: string[]): Promise<void> {
   const commonDir = commonDirOf(repoPath);
   const records = settings.split("\0");
   const format = "--format=%(if)%(symref)%(then)%(else)%(objectname) %(refname)%(end)";
@@ -61,14 +61,14 @@ export async function enrol(registration: string, workspace: Workspace, head: st
   for (const [name, line] of Object.entries(files)) await writeFile(join(registration, name), `${line}\n`);
 }
 
-/** `workspace` is freshly checked out, and not yet marked as confined. */
-export async function makePrivateGit(workspace: Workspace): Promise<void> {
+/** `workspace` is freshly checked out, and not yet marked as confined. `head` is the line of its HEAD file. */
+export async function makePrivateGit(workspace: Workspace, head: string): Promise<void> {
   const [gitDir, outer] = [privateGitDir(workspace), requireGitDir(workspace)];
   const settings = await workspaceGit(workspace, ["config", "--null", "--list"]);
-  const heads = [workspace.branch, workspace.baseBranch].map((name) => `refs/heads/${name}`);
+  const heads = [workspace.branch, workspace.baseBranch].filter(Boolean).map((name) => `refs/heads/${name}`);
   await writeGitDir(gitDir, workspace.repoPath, settings, heads);
   const inner = join(gitDir, "worktrees", basename(outer));
-  await enrol(inner, workspace, `ref: refs/heads/${workspace.branch}`);
+  await enrol(inner, workspace, head);
   for (const name of namesIn(outer).filter((each) => /^(index|sharedindex\..*|info|modules)$/.test(each))) {
     await cp(join(outer, name), join(inner, name), { recursive: true, preserveTimestamps: true });
   }
@@ -76,5 +76,4 @@ export async function makePrivateGit(workspace: Workspace): Promise<void> {
     const file = join(name.parentPath, name.name);
     if (name.isFile()) await writeFile(file, withoutLogins(readTextFile(file) ?? ""));
   }
-  await rename(join(workspace.storeDir, "checkout"), join(makePrivateDir(innerStoreDir(workspace)), "checkout"));
 }

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { Fault } from "../../base/errors";
 import { expandHome, isWithin } from "../../base/files";
 import { tryGit } from "../../base/git";
+import { writableRoot } from "../../sandbox/agent-files";
 import { findDefaultBranch, readRefs, readRemotes, remoteFor } from "./refs";
 import type { Branch } from "./wire";
 
@@ -21,7 +22,7 @@ export async function resolveRepo(input: string, repoRoot: string): Promise<stri
     const cure = "Move it there, or set SHEPHERD_REPO_ROOT to a folder that holds it.";
     throw new Fault(400, "repo_outside_root", `${path} is outside the repository root ${root}. ${cure}`);
   };
-  const path = confine(realFolder(resolve(root, expandHome(input))));
+  const path = confine(outsideAgentFiles(realFolder(resolve(root, expandHome(input)))));
   const ask = async (dir: string, what: string): Promise<string | null> => {
     const { code, stdout, stderr } = await tryGit(dir, ["rev-parse", "--path-format=absolute", what]);
     if (stderr.includes("dubious ownership")) throw new Fault(400, "not_a_repository", stderr.trim());
@@ -36,6 +37,12 @@ export async function resolveRepo(input: string, repoRoot: string): Promise<stri
   const checkout = basename(commonDir) === ".git" ? dirname(commonDir) : await ask(path, "--show-toplevel");
   if (checkout) return confine(realpathSync(checkout));
   throw new Fault(400, "not_a_repository", `${path} is a bare repository. Clone it, and choose the clone.`);
+}
+
+/** A repository that an agent made in its own folders could name programs for git to run, so it is never opened. */
+function outsideAgentFiles(path: string): string {
+  if (!writableRoot(`${path}/`)) return /^.*?\/\.shepherd-worktrees\/[^/]+/s.exec(path)?.[0] ?? path;
+  throw new Fault(400, "not_a_repository", `${path} belongs to a sandbox. Choose another folder.`);
 }
 
 function realFolder(path: string): string {
