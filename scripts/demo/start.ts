@@ -1,6 +1,8 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, globSync } from "node:fs";
 import { join } from "node:path";
+import { SESSION_MARKER } from "../../src/herd/sessions/terminal";
 import type { Session } from "../../src/herd/wire";
+import { killMarked } from "../../src/terminal/processes";
 import { prepareAgentHome } from "../../test/support/agent-home";
 import { commitFiles, gitSync, makeRepo, writeFiles } from "../../test/support/scratch";
 import { startScriptedModel } from "../../test/support/scripted-model";
@@ -68,7 +70,11 @@ export async function startDemo() {
   }
 
   async function stop() {
+    await server.terminate();
+    // Closing a terminal leaves what its agent has detached, such as a server started with RUN.
+    const ids = globSync("*", { cwd: join(server.stateDir, "sessions") });
     await server.stop();
+    await Promise.all(ids.map((id) => killMarked(SESSION_MARKER, id)));
     await model.close();
   }
 

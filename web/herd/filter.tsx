@@ -3,6 +3,7 @@ import { OctagonPause } from "lucide-react";
 import type { ReactNode, Ref } from "react";
 import { useSearchParams } from "wouter";
 import type { Listing } from "../data/herd-store";
+import { useIsLive } from "../data/live";
 import { Button } from "../ui/button";
 import { SearchInput, Select } from "../ui/field";
 import { Segmented } from "../ui/tabs";
@@ -58,12 +59,13 @@ export function FilterBar({
   searchRef?: Ref<HTMLInputElement>;
 }): ReactNode {
   const [filter, setFilter] = useFilter();
+  const live = useIsLive();
   const repos = [...repoNames([...sessions.map((session) => session.repoPath), filter.repo].filter(Boolean))];
   const found = sessions.filter((listing) => matches(listing, { ...filter, show: "" }));
   const options = Object.entries(SHOW).map(([value, { label, test }]) => ({
     value,
     label,
-    count: found.filter(test).length,
+    count: live ? found.filter(test).length : undefined,
   }));
   return (
     <div className={styles.bar}>
