@@ -3,11 +3,12 @@
 import { log } from "../base/log";
 import type { Screen } from "../terminal/types";
 import type { Herd } from "./herd";
+import { pressInterrupt } from "./outbox/actions";
 import { carry } from "./outbox/courier";
 import { haltOnError } from "./sessions/archive";
 import { launchAgent, whileFrozen } from "./sessions/launch";
 import type { LiveSession } from "./sessions/live";
-import { nextChange, terminalActivity } from "./sessions/projection";
+import { haltOf, nextChange, terminalActivity } from "./sessions/projection";
 import { designation } from "./sessions/record";
 import { revive } from "./sessions/resume";
 import { readScreen } from "./sessions/screen";
@@ -19,13 +20,15 @@ import { autoRevive } from "./settings";
 const TRY_AGAIN_MS = 5000;
 /** For each session while the server runs, so that a host that keeps dying is left for a person to look at. */
 const MAX_AUTO_REVIVES = 3;
+/** Long enough that the last Esc has been read: two in a row open the agent's rewind picker. */
+const INTERRUPT_AGAIN_MS = 2500;
 
 export async function reconcile(herd: Herd, session: LiveSession): Promise<void> {
   const moments: (number | null)[] = [];
   try {
     await keepRunning(herd, session);
     trackTurn(herd, session);
-    await liftHalt(herd, session);
+    moments.push(await enforceHalt(herd, session));
     const screen = needsScreen(herd, session) ? await readScreen(herd, session) : null;
     if (screen) moments.push(await acceptTrust(herd, session, screen));
     moments.push(await carry(herd, session, screen));
@@ -78,12 +81,23 @@ async function noteStranded(herd: Herd, session: LiveSession): Promise<void> {
   await herd.tell(session.id, "stranded", "The terminal host is gone.");
 }
 
-/** A person who types a new prompt at the terminal has ended the operator's halt. */
-async function liftHalt(herd: Herd, session: LiveSession): Promise<void> {
-  const { halt, interruptedAtInput } = session.record;
-  const state = session.agent?.state;
-  if (halt?.reason !== "operator" || state?.status?.state !== "working" || state.status.at <= halt.at) return;
-  if (state.inputs !== interruptedAtInput && state.inputs > 0) await herd.update(session, { halt: null });
+/**
+ * Keeps an agent stopped under the operator's halt: an interrupted claude goes straight on with a steer that it had
+ * queued. A turn that a person starts at the terminal ends the halt.
+ */
+async function enforceHalt(herd: Herd, session: LiveSession): Promise<number | null> {
+  const { agent } = session;
+  const halt = haltOf(session);
+  if (!agent || halt?.reason !== "operator" || terminalActivity(session, herd.now()) !== "working") return null;
+  if (agent.state.inputs !== (halt.inputs ?? 0) && (agent.state.status?.at ?? Infinity) > halt.at) {
+    await herd.update(session, { halt: null });
+    return null;
+  }
+  if (herd.now() >= session.interruptAgainAt) {
+    await pressInterrupt(herd, session);
+    session.interruptAgainAt = herd.now() + INTERRUPT_AGAIN_MS;
+  }
+  return session.interruptAgainAt;
 }
 
 /** While an agent works and nothing waits for it, its screen is of no interest. */

@@ -150,7 +150,11 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
   test("is stranded when its host dies, and resumes the newest conversation", async () => {
     const { id } = await herd.start("SAY: the old conversation", { agentProvider });
     const first = await herd.rested(id);
-    expect(await herd.steer(id, "/clear")).toMatchObject({ state: "waiting" });
+    await herd.steer(id, agentProvider === "claude" ? "/clear" : "/new");
+    if (agentProvider === "codex") {
+      expect((await herd.menu(id)).options[0]?.label).toContain("current");
+      await api.call("POST /api/sessions/:id/answer", { params: { id }, body: { answer: "1" } });
+    }
     await herd.steer(id, `SAY: the new conversation of ${agentProvider}`);
     const second = await herd.rested(id);
     expect(second.providerSessionId).not.toBe(first.providerSessionId);

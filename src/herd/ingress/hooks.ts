@@ -50,7 +50,7 @@ async function act(herd: Herd, session: LiveSession, provider: AgentProvider, ev
     unsettle(herd, session);
     const [oldest] = session.pending;
     if (oldest?.attempt && provider.isSteer(event.prompt ?? "", oldest.text)) await acknowledge(herd, session, oldest);
-    await herd.update(session, { prompted: true, interruptedAtInput: null });
+    await herd.update(session, { prompted: true });
   }
   if (event.kind === "tool-start" && event.tool) {
     session.activity = { tool: event.tool.name, summary: event.tool.summary, at: herd.now() };

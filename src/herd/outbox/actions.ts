@@ -9,14 +9,13 @@ import type { LiveSession } from "../sessions/live";
 import { designation } from "../sessions/record";
 import { resume } from "../sessions/resume";
 import { readScreen } from "../sessions/screen";
+import { AFTER_KEY_MS } from "../sessions/terminal";
 import type { SteerRow } from "../tables";
 import type { Block } from "../wire";
 import { addSteer, findSteer, settleSteer } from "./steers";
 
 /** How long a caller waits for the terminal to show the effect of a key, so that its next read is not stale. */
 const EFFECT_MS = 3000;
-/** After an Esc, further keys would be read as part of an escape sequence, or land in a composer being refilled. */
-const AFTER_INTERRUPT_MS = 700;
 
 export interface SteerRequest {
   text: string;
@@ -75,7 +74,7 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
     const keys = option?.send ?? (block.takesText ? session.provider?.answerKeys(text, screen) : undefined);
     if (keys === undefined) throw noSuchOption(block, text);
     if (!(await agent.type(keys, { guard: screen.guard }))) throw promptChanged();
-    session.quietUntil = 0;
+    session.quietUntil = herd.now() + AFTER_KEY_MS;
     await herd.tell(session.id, "answered", `The operator answered "${block.title}" with: ${option?.label ?? text}`);
     return block;
   });
@@ -120,29 +119,37 @@ export async function interrupt(herd: Herd, session: LiveSession): Promise<void>
   // A steer that was just acknowledged shows as a turn a moment later.
   await herd.waitUntil(session, EFFECT_MS, () => engaged() || session.view?.session.phase !== "working");
   await herd.exclusive(session, async () => {
-    const agent = runningAgent(session);
-    if (!engaged() || !session.provider) return;
-    await readScreen(herd, session);
-    const reading = session.screen?.reading;
-    const hasDraft = reading?.kind === "composer" && reading.draft !== "" && agent.state.inputs > 0;
-    await herd.update(session, { interruptedAtInput: hasDraft ? null : agent.state.inputs });
-    await agent.type(session.provider.interruptKeys);
-    session.quietUntil = herd.now() + AFTER_INTERRUPT_MS;
+    runningAgent(session);
+    if (!engaged()) return;
+    await pressInterrupt(herd, session);
     await herd.tell(session.id, "interrupted", "The turn was interrupted.");
   });
   await herd.waitUntil(session, EFFECT_MS, () => !engaged());
 }
 
-/** The emergency stop: interrupts every working agent, and holds the steers that wait for it. */
+/** For callers that already have the session to themselves. */
+export async function pressInterrupt(herd: Herd, session: LiveSession): Promise<void> {
+  const { agent, provider } = session;
+  if (!agent || !provider) return;
+  const emptyAtInput = agent.state.inputs;
+  await readScreen(herd, session);
+  const reading = session.screen?.reading;
+  if (reading?.kind === "composer" && reading.draft === "") await herd.update(session, { emptyAtInput });
+  await agent.type(provider.interruptKeys);
+  session.quietUntil = herd.now() + AFTER_KEY_MS;
+}
+
+/** The emergency stop: interrupts every working agent, and holds the steers that wait for it. The reconciler does both. */
 export async function haltAll(herd: Herd): Promise<number> {
   const sessions = [...herd.live.values()].filter((session) => !session.record.terminal);
-  const working = sessions.filter((session) => session.view?.session.phase === "working");
+  const working = sessions.filter((session) => ["working", "planning"].includes(session.view?.session.phase ?? "") || session.view?.session.lastState === "working");
   await Promise.all(
     working.map(async (session) => {
-      const wasInTurn = session.view?.session.lastState === "working" || !session.settled;
-      await herd.update(session, { halt: { reason: "operator", at: herd.now(), message: null } });
+      const halt = { reason: "operator" as const, at: herd.now(), message: null, inputs: session.agent?.state.inputs };
+      await herd.update(session, { halt });
       await herd.tell(session.id, "halted", "The operator halted the herd.");
-      if (wasInTurn && session.agent) await interrupt(herd, session);
+      herd.changed(session);
+      await herd.waitUntil(session, EFFECT_MS, () => !session.agent || session.view?.session.lastState !== "working");
     }),
   );
   herd.context.events.publish("halt:done", { halted: working.length });

@@ -65,7 +65,7 @@ function outboxFacts(herd: Herd, session: LiveSession, steer: SteerRow, attempt:
     halted: haltOf(session) !== null,
     reading: session.screen?.reading ?? { kind: "unknown" },
     quietUntil: session.quietUntil,
-    interruptedAtInput: record.interruptedAtInput,
+    emptyAtInput: record.emptyAtInput,
   };
 }
 
@@ -91,6 +91,7 @@ async function type(herd: Herd, session: LiveSession, { steer, agent, provider, 
     enters: 0,
   };
   if (!(await changeSteer(herd, steer, { attempt: JSON.stringify(attempt), attempts: attempts + 1 }))) return;
+  await herd.update(session, { emptyAtInput: attempt.inputs });
   const keys = provider.steerKeys(steer.text, { asCommand: steer.asCommand === 1, screen });
   // From here a hook that announces a menu waits for the receipt; one that came just before stops the typing.
   const typed = herd.now() >= session.quietUntil && (await agent.type(keys, { id: attempt.id, guard: screen.guard }));

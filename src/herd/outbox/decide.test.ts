@@ -33,7 +33,7 @@ const anyFacts = fc.record({
     kind: "unknown",
   }),
   quietUntil: time,
-  interruptedAtInput: fc.option(small),
+  emptyAtInput: small,
 });
 const always = (holds) =>
   fc.assert(
@@ -48,7 +48,7 @@ test("keys go only to a composer, and never to a person's draft", () =>
     if (step.act === "type")
       expect([facts.reading.draft, facts.steer.attempt, facts.halted]).toEqual(["", null, false]);
     if (step.act === "press-enter") expect(facts.agent.inputs).toBe(facts.steer.attempt.inputs);
-    if (step.act === "clear-composer") expect(facts.agent.inputs).toBe(facts.interruptedAtInput);
+    if (step.act === "clear-composer") expect(facts.agent.inputs).toBe(facts.emptyAtInput);
   }));
 
 test("a steer that reached the terminal is typed again only after the agent has long rested without it", () =>

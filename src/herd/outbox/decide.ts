@@ -37,7 +37,7 @@ export interface OutboxFacts {
   reading: ScreenReading;
   /** A menu is about to open, or a command is about to take effect. */
   quietUntil: number;
-  interruptedAtInput: number | null;
+  emptyAtInput: number;
 }
 
 export type Step =
@@ -56,11 +56,12 @@ export function nextStep(facts: OutboxFacts, now: number): Step {
   if (facts.state === "blocked" || reading.kind === "menu") return wait("menu");
   if (reading.kind === "unknown") return wait("screen");
   if (now < facts.quietUntil) return wait("screen", facts.quietUntil);
+  // One typed just as the turn ends would overtake those that the agent still holds.
+  if (reading.queued) return wait("earlier-steer");
   if (reading.draft === "") return { act: "type" };
-  // An interrupted claude puts its prompt back into the composer.
-  if (facts.interruptedAtInput === agent.inputs) return { act: "clear-composer" };
-  // With no keystroke of a person, it is the last steer, which the next frame will have taken away.
-  return wait(agent.inputs > 0 ? "draft" : "screen");
+  if (facts.emptyAtInput !== agent.inputs) return wait("draft");
+  // It is the last steer, which the next frame takes away, or a prompt that an interrupt has put back.
+  return facts.state === "resting" ? { act: "clear-composer" } : wait("screen");
 }
 
 function afterTyping(facts: OutboxFacts, agent: TerminalState, attempt: Attempt, now: number): Step {

@@ -23,6 +23,7 @@ export class LiveSession implements Facts {
   settled = true;
   activeUntil = 0;
   quietUntil = 0;
+  interruptAgainAt = 0;
   activity: Session["activity"] = null;
   subagents: Session["subagents"] = [];
   /** Steers that are not settled, oldest first. */

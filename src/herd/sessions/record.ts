@@ -9,6 +9,8 @@ export interface Halt {
   at: number;
   message: string | null;
   resetAt?: number | null;
+  /** For the operator's halt: the terminal's count of keystrokes then. */
+  inputs?: number;
 }
 
 /** The stored facts of a session. All else about it is derived, or read from its terminal. */
@@ -58,8 +60,8 @@ export interface SessionRecord
   /** The time of the newest message in the search index. */
   indexedUntil: number;
   halt: Halt | null;
-  /** The terminal's count of keystrokes when we interrupted it over an empty composer: a draft since then is no person's. */
-  interruptedAtInput: number | null;
+  /** The terminal's count of keystrokes when we last knew its composer to be empty. While it stands, no draft is a person's. */
+  emptyAtInput: number;
   /** What to tell the agent in its next hook context. */
   notes: string[];
   /** When a steer last failed, unless a later one was sent. */
@@ -97,7 +99,7 @@ const DEFAULTS: Omit<SessionRecord, Given | "number" | "updatedAt"> = {
   turnsSeen: 0,
   indexedUntil: 0,
   halt: null,
-  interruptedAtInput: null,
+  emptyAtInput: 0,
   notes: [],
   steerFailedAt: null,
 };

@@ -12,6 +12,11 @@ import { trackTurn } from "./turns";
 const ACTIVE_MS = 2000;
 /** Output this soon after a person's keystroke is taken for its echo. */
 const ECHO_MS = 700;
+/**
+ * No steer is typed this soon after a key or a menu. The key may not show yet, and if it ended the turn, codex would
+ * both send the steer and put it back into the composer.
+ */
+export const AFTER_KEY_MS = 700;
 
 export const SESSION_MARKER = "SHEPHERD_SESSION_ID";
 
@@ -40,7 +45,7 @@ export async function replaceTerminal(
 ): Promise<void> {
   await closeTerminal(herd, session);
   const terminalId = session.record.terminalId + 1;
-  await herd.update(session, { ...facts, terminalId, process: null, turnsSeen: 0, interruptedAtInput: null });
+  await herd.update(session, { ...facts, terminalId, process: null, turnsSeen: 0, emptyAtInput: 0 });
   Object.assign(session, { turnsSeen: 0, inTurn: false, quietUntil: 0, waitingFor: null });
   const spec = { ...program, socketPath: socketPath(herd, session.id), cwd: session.record.worktreePath };
   observe(herd, session, await startTerminal(spec));
@@ -82,7 +87,8 @@ function observe(herd: Herd, session: LiveSession, terminal: Terminal): void {
       if (state.inputs !== inputs) typedAt = herd.now();
       // The record comes before the redraw, so the screen is left alone until its output pauses.
       if (!Bun.deepEquals(state.status, status)) session.screen = null;
-      if (state.status?.state === "blocked") session.quietUntil = 0;
+      const menuClosed = status?.state === "blocked" && state.status?.state !== "blocked";
+      if (menuClosed || state.inputs !== inputs) session.quietUntil = herd.now() + AFTER_KEY_MS;
       if (state.exit && !exit) session.screenChanged = true;
       ({ status, inputs, exit } = state);
     }
