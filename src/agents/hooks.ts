@@ -1,5 +1,6 @@
 // claude and codex share one hook protocol.
 import { z } from "zod";
+import { editedFiles } from "../base/edited-files";
 import { programCommand, shellQuote } from "../base/programs";
 import { stripControls, truncate } from "../base/text";
 import type { HookEvent } from "./provider";
@@ -65,7 +66,7 @@ export function readHook(raw: unknown): HookEvent | null {
     // codex gives a sub-agent's hooks the parent's id, but the sub-agent's transcript.
     conversation: { id, transcriptPath: agent && !path.endsWith(`${id}.jsonl`) ? null : path },
     ...(kind === "prompt" && { prompt: payload.prompt ?? "" }),
-    ...(tool && { tool: { name: tool, summary: summarize(payload.tool_input), edits: EDIT_TOOLS.has(tool) } }),
+    ...(tool && { tool: toolOf(tool, payload.tool_input) }),
     ...(agent && { subagent: { id: agent, type: payload.agent_type ?? "" } }),
     menuAhead: name === "PermissionRequest" || (name === "PreToolUse" && MENU_TOOLS.has(tool ?? "")),
   };
@@ -77,6 +78,11 @@ function kindOf(payload: Payload): HookEvent["kind"] {
   if (kind === "prompt" && payload.prompt?.startsWith("<task-notification>")) return "other";
   if (kind === "end" && (payload.reason === "clear" || payload.reason === "resume")) return "other";
   return kind;
+}
+
+function toolOf(name: string, input: Record<string, unknown>): HookEvent["tool"] {
+  const edits = EDIT_TOOLS.has(name);
+  return { name, summary: summarize(input), edits, ...(edits && { files: editedFiles(input) }) };
 }
 
 function summarize(input: Record<string, unknown>): string {

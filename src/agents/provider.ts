@@ -54,7 +54,7 @@ export interface HookEvent {
   /** For `prompt`: the text as the agent took it. */
   prompt?: string;
   /** For `tool-start` and `tool-end`. `summary` is one short line, such as the command or the file. */
-  tool?: { name: string; summary: string; edits: boolean };
+  tool?: { name: string; summary: string; edits: boolean /** Those that it edits. */; files?: string[] };
   subagent?: { id: string; type: string };
   /** A menu opens as soon as this hook is answered, or is opening now. */
   menuAhead: boolean;

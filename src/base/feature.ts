@@ -5,7 +5,9 @@ export interface Feature<Api = Routes> {
   routes: Api;
   sockets?: SocketRoutes;
   /** Handlers for all below a path prefix, on the main listener. Each judges `caller` itself, which may be anonymous. */
-  mounts?: Record<string, (request: Request, caller: Caller) => Response | Promise<Response>>;
+  mounts?: Record<string, (request: Request, caller: Caller, identify: () => Caller) => Response | Promise<Response>>;
+  /** Ends long requests, which would hold up a stop. */
+  interrupt?(): void;
   /** Features start in the order of src/server/features.ts and stop in reverse, leaving agents running. */
   start(): Promise<Stop>;
 }

@@ -36,6 +36,8 @@ export interface Features extends Pick<Feature, "routes" | "mounts"> {
   };
   /** Requests wait until this has finished. */
   start(): Promise<void>;
+  /** Ends long requests, which would hold up a stop. */
+  interrupt(): void;
   /** Leaves agents running. Also called after a `start` that failed. */
   stop(): Promise<void>;
 }
@@ -103,6 +105,9 @@ export async function createFeatures(
     },
     async start() {
       for (const feature of features) stops.push(await feature.start());
+    },
+    interrupt() {
+      for (const feature of features) feature.interrupt?.();
     },
     async stop() {
       for (const stop of stops.reverse()) await stop();

@@ -71,6 +71,7 @@ export async function serve(): Promise<void> {
   await stopAsked;
   log.info("stopping; agents keep running");
   sockets.closeAll();
+  features.interrupt();
   await withinGrace(Promise.all([main.drain(), ingress.drain()]));
 }
 

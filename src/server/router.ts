@@ -52,7 +52,7 @@ export function createRouter(options: RouterOptions): Handler {
     app.all(`${prefix.replace(/\/$/, "")}/*`, async (exchange) => {
       checkOrigin(exchange);
       await limitBody(exchange);
-      return handle(exchange.req.raw, exchange.env.identity.caller);
+      return handle(exchange.req.raw, exchange.env.identity.caller, () => options.identify(exchange.req.raw).caller);
     });
   }
   app.notFound(async ({ req, env }) => {

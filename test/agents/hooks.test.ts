@@ -33,7 +33,8 @@ test("the hooks before a menu say so", () => {
 test("an edit is summarized by its file", () => {
   const command = "*** Begin Patch\n*** Update File: src/a.ts\n@@\n-a\n+b\n*** End Patch";
   const event = readHook({ ...codexHooks.PreToolUse, tool_name: "apply_patch", tool_input: { command } });
-  expect(event?.tool).toEqual({ name: "apply_patch", summary: "src/a.ts", edits: true });
+  expect(event?.tool).toMatchObject({ name: "apply_patch", summary: "src/a.ts", edits: true });
+  expect(event?.tool?.files).toContain("src/a.ts");
 });
 
 test("context goes only where the agent itself reads it", () => {

@@ -142,7 +142,11 @@ export async function pressInterrupt(herd: Herd, session: LiveSession): Promise<
 /** The emergency stop: interrupts every working agent, and holds the steers that wait for it. The reconciler does both. */
 export async function haltAll(herd: Herd): Promise<number> {
   const sessions = [...herd.live.values()].filter((session) => !session.record.terminal);
-  const working = sessions.filter((session) => ["working", "planning"].includes(session.view?.session.phase ?? "") || session.view?.session.lastState === "working");
+  const working = sessions.filter(
+    (session) =>
+      ["working", "planning"].includes(session.view?.session.phase ?? "") ||
+      session.view?.session.lastState === "working",
+  );
   await Promise.all(
     working.map(async (session) => {
       const halt = { reason: "operator" as const, at: herd.now(), message: null, inputs: session.agent?.state.inputs };

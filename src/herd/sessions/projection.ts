@@ -46,7 +46,8 @@ export function project(facts: Facts, now: number): View {
   const block = blockOf(facts, now);
   const lastState = block && block.shape !== "stall" ? "blocked" : terminalActivity(facts, now);
   const halt = archived ? null : haltOf(facts);
-  const steerOnItsWay = facts.pending.length > 0 && [null, "starting", "receipt", "screen", "earlier-steer"].includes(facts.waitingFor);
+  const steerOnItsWay =
+    facts.pending.length > 0 && [null, "starting", "receipt", "screen", "earlier-steer"].includes(facts.waitingFor);
   const alive = typeof facts.host === "object" && !facts.host.exit;
   const busy = lastState === "working" || (alive && !record.terminal && (steerOnItsWay || !facts.settled));
   const asking = lastState === "blocked" || !(busy || halt || archived);

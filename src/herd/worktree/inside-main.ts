@@ -12,6 +12,7 @@ import { rebuild } from "./restore";
 import { save } from "./save";
 import { readManifest } from "./saved";
 import { diffSnapshots, pruneSnapshots, restoreSnapshot, snapshotStoreBytes, snapshotWorktree } from "./snapshot";
+import { exportSnapshot } from "./snapshot-export";
 import { worktreeStatus } from "./status";
 import { commonDirOf, type Workspace } from "./workspace";
 
@@ -19,6 +20,7 @@ const operations = {
   worktreeStatus,
   worktreeDiff,
   snapshotWorktree,
+  exportSnapshot,
   diffSnapshots,
   restoreSnapshot,
   pruneSnapshots,

@@ -36,7 +36,8 @@ interface Dirty {
   stat?: Stats;
 }
 
-export async function takeSnapshot(workspace: Workspace): Promise<Taken> {
+/** One that is not `kept` is gone with the next that is. */
+export async function takeSnapshot(workspace: Workspace, options = { kept: true }): Promise<Taken> {
   await using scratch = await temporaryDir(workspace.storeDir);
   const env = { ...storeEnv(workspace), GIT_INDEX_FILE: await copyIndex(workspace, scratch.path) };
   // The LFS filter would keep a copy of each file in the repository.
@@ -81,7 +82,7 @@ export async function takeSnapshot(workspace: Workspace): Promise<Taken> {
     },
   );
   const taken = { commit, tree, head, ...notes };
-  await keep(workspace, taken);
+  if (options.kept) await keep(workspace, taken);
   return taken;
 }
 
