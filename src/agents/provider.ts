@@ -26,6 +26,8 @@ export interface LaunchSpec {
   headerFile: string;
   /** A local command that is asked before each use of the shell tool, if `guardsTools`. Its output is the hook's reply. */
   toolGuard?: string[];
+  /** Used in place of the user's login, by a provider that has `takesApiKey`. */
+  apiKey?: string;
   /** Folders of skills (each with a SKILL.md) to offer for this launch alone. */
   skillDirs: string[];
   tui: { fullscreen: boolean; disableMouse: boolean };
@@ -70,8 +72,8 @@ export interface MenuOption {
 }
 
 export type ScreenReading =
-  /** The agent takes text. `draft` is what already stands in its composer. */
-  | { kind: "composer"; draft: string }
+  /** The agent takes text. `draft` is what already stands in its composer; `queued`, that it holds a message unread. */
+  | { kind: "composer"; draft: string; queued?: true }
   | {
       kind: "menu";
       shape: "menu" | "yes-no" | "awaiting-input";
@@ -181,6 +183,8 @@ export interface AgentProvider {
   check(choice: { model: string | null; effort: string | null }, env: Record<string, string>): Promise<void>;
   /** Throws a Fault (`conversation_gone`, `cannot_resume`) rather than quietly start anew. */
   launch(spec: LaunchSpec): Promise<Launch>;
+  /** Whether it can run on the server's Anthropic API key. */
+  takesApiKey?: boolean;
   /** Whether `LaunchSpec.toolGuard` takes effect. */
   guardsTools: boolean;
   /** The variable that moves the CLI's own folder. */

@@ -22,6 +22,8 @@ export interface Extension {
   sandboxPaths?(session: LiveSession): string[];
   /** Changes how the agent is launched, or refuses that by throwing a Fault. */
   launch?(session: LiveSession, spec: LaunchSpec): Awaitable<LaunchSpec>;
+  /** True while the branch must keep its name, as under an open pull request. */
+  keepsBranch?(session: LiveSession): boolean;
   /** Lays the feature's facts over the projection. It must be pure and quick; call `herd.changed` when they change. */
   view?(session: LiveSession, view: View): View;
 }

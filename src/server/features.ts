@@ -26,7 +26,7 @@ import { herdSettings } from "../herd/settings";
 import { herdMigrations } from "../herd/tables";
 import { createMachine, type MachineApi, machineMigrations, machineSettings } from "../machine/feature";
 
-export interface Features extends Pick<Feature, "routes" | "mounts"> {
+export interface Features extends Pick<Feature, "routes" | "mounts" | "hosts" | "reported"> {
   sockets: SocketRoutes;
   sessionKeys: {
     /** The session whose ingress key this is. */
@@ -91,13 +91,15 @@ export async function createFeatures(
     pulls,
     await createTrain(herd, pulls),
   ];
-  const merged = <Part extends "routes" | "sockets" | "mounts">(part: Part): NonNullable<Feature[Part]> =>
+  const merged = <Part extends "routes" | "sockets" | "mounts" | "reported">(part: Part): NonNullable<Feature[Part]> =>
     Object.assign({}, ...features.map((feature) => feature[part]));
   const stops: Stop[] = [];
   return {
     routes: merged("routes"),
     sockets: merged("sockets"),
     mounts: merged("mounts"),
+    reported: merged("reported"),
+    hosts: features.flatMap((feature) => feature.hosts ?? []),
     sessionKeys: {
       verify: (key) => herd.live.get(herd.keys.verify(key) ?? "")?.id ?? null,
       isConfined: (id) => herd.live.get(id)?.record.sandboxProfile !== "trusted",

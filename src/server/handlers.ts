@@ -19,14 +19,14 @@ export function createHandlers(
   openSockets: Sockets,
   features: Features,
 ): { main: Handler; ingress: Handler } {
-  const { sessionKeys, mounts } = features;
+  const { sessionKeys, mounts, hosts = [], reported } = features;
   const sockets = { "/events": eventsSocket(context), ...features.sockets };
   const routes: Routes = {
-    ...serverRoutes(context, () => openApiDocument(routes, sockets)),
+    ...serverRoutes(context, () => openApiDocument(routes, sockets), reported),
     ...authRoutes(context, auth, openSockets),
     ...features.routes,
   };
-  const guardOrigin = originGuard([...context.settings.get(allowedHosts), context.settings.get(host)]);
+  const guardOrigin = originGuard([...context.settings.get(allowedHosts), context.settings.get(host), ...hosts]);
   const shared = { routes, sockets, sessionKeys, guardOrigin };
 
   function identifySession(request: Request): Identity {

@@ -8,11 +8,15 @@ import { envToken } from "./settings";
 
 const SettingValues = z.looseObject({ repoRootDisplay: z.string().optional(), envTokenActive: z.boolean() });
 
-export function serverRoutes({ settings }: Context, openApi: () => Record<string, unknown>) {
+export function serverRoutes(
+  { settings }: Context,
+  openApi: () => Record<string, unknown>,
+  reported: Record<string, unknown> = {},
+) {
   function report(): z.infer<typeof SettingValues> {
     const values = settings.report(null);
     const repoRootDisplay = typeof values.repoRoot === "string" ? withTilde(values.repoRoot) : undefined;
-    return { ...values, repoRootDisplay, envTokenActive: settings.get(envToken) !== null };
+    return { ...values, ...reported, repoRootDisplay, envTokenActive: settings.get(envToken) !== null };
   }
 
   const changeSettings = route({

@@ -23,6 +23,8 @@ const POLICY = [
   "connect-src 'self'",
   "manifest-src 'self'",
   "worker-src 'self'",
+  // Previews, each on a port of its own.
+  "frame-src http://localhost:* http://127.0.0.1:* https:",
   "base-uri 'none'",
   "form-action 'self'",
   "frame-ancestors 'none'",

@@ -17,12 +17,13 @@ export interface CliOptions {
   cwd?: string;
   /** Added to the environment. */
   env?: Env;
+  program?: string;
 }
 
 /** Runs the real CLI to its end. `json` is its output, parsed. */
 export async function runCli(env: Env, args: string[], options: CliOptions = {}) {
-  const { stdin, cwd = env.HOME } = options;
-  const result = await run([SHEPHERD, ...args], { stdin, cwd, env: { ...env, ...options.env }, timeoutMs: 100_000 });
+  const { stdin, cwd = env.HOME, program = SHEPHERD } = options;
+  const result = await run([program, ...args], { stdin, cwd, env: { ...env, ...options.env }, timeoutMs: 100_000 });
   const { code, stdout, stderr, bytes } = result;
   return {
     code,
@@ -85,18 +86,25 @@ export async function collectEvents(url: string, headers: Record<string, string>
  * The real `shepherd serve` on free ports and a scratch HOME. `extraEnv` may be a function of that HOME, which can also
  * prepare it. A HOME in `extraEnv` is used instead, and is the caller's to remove.
  */
-export async function startServer(extraEnv: Env | ((home: string) => Env | Promise<Env>) = {}) {
+export async function startServer(extraEnv: Env | ((home: string) => Env | Promise<Env>) = {}, program = SHEPHERD) {
   const folder = scratch();
   const extra = typeof extraEnv === "function" ? await extraEnv(folder.dir) : extraEnv;
   const home = extra.HOME ?? folder.dir;
-  const env = { ...cleanEnv(home), SHEPHERD_PORT: "0", ...extra } as Record<string, string>;
+  const env = {
+    ...cleanEnv(home),
+    SHEPHERD_PORT: "0",
+    SHEPHERD_TMP_SWEEP_DIR: join(home, "tmp"),
+    SHEPHERD_NODE_COMPILE_CACHE: join(home, "compile-cache"),
+    SHEPHERD_PREVIEW_AUTO_SERVE: "0",
+    ...extra,
+  } as Record<string, string>;
   let log = "";
   let child: Bun.Subprocess<"ignore", "pipe", "pipe">;
 
   async function launch(overrides: Env) {
     const from = log.length;
     const started = Promise.withResolvers<void>();
-    child = Bun.spawn([SHEPHERD, "serve"], { cwd: home, env: { ...env, ...overrides }, stderr: "pipe" });
+    child = Bun.spawn([program, "serve"], { cwd: home, env: { ...env, ...overrides }, stderr: "pipe" });
     const read = async (stream: ReadableStream) => {
       for await (const text of stream.pipeThrough(new TextDecoderStream())) {
         log += text;
@@ -147,7 +155,7 @@ export async function startServer(extraEnv: Env | ((home: string) => Env | Promi
     password: env.SHEPHERD_PASSWORD ?? /^Password: (\S+)/m.exec(log)?.[1] ?? "",
     api: apiWith(token),
     apiWith,
-    cli: (args: string[], options?: CliOptions) => runCli(env, args, options),
+    cli: (args: string[], options?: CliOptions) => runCli(env, args, { program, ...options }),
     cliOnTerminal: (args: string[]) => runCliOnTerminal(env, args),
     events: () => collectEvents(url, { authorization: `Bearer ${token}` }),
     get log() {

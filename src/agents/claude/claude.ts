@@ -55,6 +55,7 @@ export const claude: AgentProvider = {
   },
   launch: launchClaude,
   guardsTools: true,
+  takesApiKey: true,
   homeVariable: "CLAUDE_CONFIG_DIR",
   confine: confineClaude,
   commands: async (cwd, env) => commandList([...Object.entries(BUILT_IN_COMMANDS), ...(await ownCommands(cwd, env))]),

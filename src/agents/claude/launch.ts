@@ -8,6 +8,8 @@ import type { Launch, LaunchSpec } from "../provider";
 import { claudeHome, findTranscript, trustFolder } from "./home";
 
 const HOOKS = [...SHARED_HOOKS, "PostToolUseFailure", "StopFailure"];
+/** Each of these outranks a key helper, or competes with it. */
+const OTHER_CREDENTIALS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 
 export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
   const program = requireProgram("claude", spec.env);
@@ -37,9 +39,12 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
     await copySkills(spec.skillDirs, join(plugin, "skills"));
     argv.push("--plugin-dir", plugin);
   }
-  argv.push("--settings", write("settings.json", settingsFor(spec)));
+  // A key in the environment would open a dialog, and reach every command.
+  const apiKeyHelper = spec.apiKey && shellQuote(["cat", write("api-key", spec.apiKey)]);
+  argv.push("--settings", write("settings.json", { ...settingsFor(spec), apiKeyHelper }));
 
   const env = launchEnv(program, spec);
+  if (spec.apiKey) for (const name of OTHER_CREDENTIALS) delete env[name];
   if (spec.tui.fullscreen) env.CLAUDE_CODE_NO_FLICKER = "1";
   else env.CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN = "1";
   if (spec.tui.disableMouse) env.CLAUDE_CODE_DISABLE_MOUSE = "1";

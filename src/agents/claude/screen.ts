@@ -15,6 +15,7 @@ import {
 const PROMPT = /^[❯!](\s|$)/;
 /** A dialog is indented. In the conversation, the same glyph stands in the first column. */
 const POINTER = /^ {1,6}❯ /;
+const QUEUED = /^❯\sPress up to /;
 const FREE_TEXT = /^(\[.\] )?Type something/;
 
 export function readClaudeScreen(screen: Screen): ScreenReading {
@@ -26,7 +27,10 @@ export function readClaudeScreen(screen: Screen): ScreenReading {
   if (boxed && first < bottom) {
     const searching = lines.slice(bottom).some((line) => /^\s*(search prompts|no matching prompt)/.test(line));
     const focused = screen.cursor.row >= first && screen.cursor.row < bottom && !searching;
-    return focused ? { kind: "composer", draft: readComposer(screen, first, bottom) } : UNKNOWN;
+    if (!focused) return UNKNOWN;
+    const draft = readComposer(screen, first, bottom);
+    const queued = draft === "" && QUEUED.test(lines[first] ?? "");
+    return { kind: "composer", draft, ...(queued && { queued }) };
   }
 
   const pointer = lines.findLastIndex((line) => POINTER.test(line));

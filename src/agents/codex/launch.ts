@@ -29,6 +29,8 @@ export async function launchCodex(spec: LaunchSpec): Promise<Launch> {
   const own = userConfig(spec.env);
 
   if (!spec.tui.fullscreen) argv.push("--no-alt-screen");
+  // Its stars are drawn into the composer, where they would read as a draft.
+  set("tui.effects.starfield", false);
   if (spec.model) argv.push("--model", spec.model);
   if (spec.effort) set("model_reasoning_effort", spec.effort);
   set("projects", { [await realpath(spec.repoPath)]: { trust_level: "trusted" } });

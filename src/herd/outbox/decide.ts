@@ -57,7 +57,7 @@ export function nextStep(facts: OutboxFacts, now: number): Step {
   if (reading.kind === "unknown") return wait("screen");
   if (now < facts.quietUntil) return wait("screen", facts.quietUntil);
   // One typed just as the turn ends would overtake those that the agent still holds.
-  if (reading.queued) return wait("earlier-steer");
+  if (reading.queued && facts.state === "working") return wait("earlier-steer");
   if (reading.draft === "") return { act: "type" };
   if (facts.emptyAtInput !== agent.inputs) return wait("draft");
   // It is the last steer, which the next frame takes away, or a prompt that an interrupt has put back.

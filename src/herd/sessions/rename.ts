@@ -18,7 +18,8 @@ export async function rename(herd: Herd, session: LiveSession, wanted: string): 
         .find((other) => other.record.repoPath === record.repoPath && other.record.name === name);
       if (clash) throw new Fault(409, "name_taken", `${designation(clash.record)} is already called ${name}.`);
       const current = record.terminal ? null : await currentBranch(herd.workspace(record));
-      const follows = record.createsBranch && current === `shepherd/${record.name}`;
+      const kept = herd.extensions.some((extension) => extension.keepsBranch?.(session));
+      const follows = !kept && record.createsBranch && current === `shepherd/${record.name}`;
       const branch = follows
         ? await renameBranch({ ...herd.workspace(record), branch: current }, name)
         : (current ?? record.branch);

@@ -83,7 +83,7 @@ export function mergePlan(situation: Situation): MergePlan {
   if (!capabilities.ghCommands) {
     const argv = ["pr-shepherd", "apply", "merge", prArgument(situation), "--require-sha", pr.headRefOid];
     if (strategy) argv.push("--method", strategy);
-    return { mode: "auto", command: { argv }, fallbackCommand: { argv: [...argv, "--auto"] } };
+    return { mode: "auto", command: { argv } };
   }
   const pinned = ["gh", "pr", "merge", String(pr.number), "--repo", ghRepo(pr), "--match-head-commit", pr.headRefOid];
   if (pr.queue.enabled || pr.rules.requiresMergeQueue) {
