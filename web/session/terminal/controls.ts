@@ -7,11 +7,20 @@ import { isComposing } from "../../ui/keyboard";
 
 const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
 
+let hasGpu: boolean | undefined;
+
+function probeGpu(): boolean {
+  const probe = document.createElement("canvas").getContext("webgl2", { failIfMajorPerformanceCaveat: true });
+  if (!probe) return false;
+  const name = probe.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? probe.RENDERER;
+  const inSoftware = /SwiftShader|llvmpipe/.test(probe.getParameter(name));
+  probe.getExtension("WEBGL_lose_context")?.loseContext();
+  return !inSoftware;
+}
+
 /** Without a GPU, or once the browser takes it back, xterm draws with the DOM, which beats WebGL in software. */
 export function accelerate(xterm: Terminal): void {
-  const probe = document.createElement("canvas").getContext("webgl2", { failIfMajorPerformanceCaveat: true });
-  if (!probe) return;
-  probe.getExtension("WEBGL_lose_context")?.loseContext();
+  if (!(hasGpu ??= probeGpu())) return;
   const webgl = new WebglAddon();
   webgl.onContextLoss(() => webgl.dispose());
   xterm.loadAddon(webgl);

@@ -31,7 +31,7 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
   const box = useRef<HTMLDivElement>(null);
   const [attached, setAttached] = useState<{ xterm: Terminal; link: PtyLink }>();
   const [finding, setFinding] = useState(false);
-  const [oversized, setOversized] = useState(false);
+  const [misfit, setMisfit] = useState(false);
 
   useEffect(() => {
     const parent = box.current;
@@ -56,9 +56,9 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
     let settling: ReturnType<typeof setTimeout>;
     function compareSizes(): void {
       clearTimeout(settling);
-      const exceeds = (): boolean => xterm.cols > room().cols || xterm.rows > room().rows;
-      if (exceeds()) settling = setTimeout(() => setOversized(exceeds()), ANSWER_MS);
-      else setOversized(false);
+      const differs = (): boolean => xterm.cols !== room().cols || xterm.rows !== room().rows;
+      if (differs()) settling = setTimeout(() => setMisfit(differs()), ANSWER_MS);
+      else setMisfit(false);
     }
     xterm.onResize(compareSizes);
     const observer = new ResizeObserver(() => {
@@ -88,9 +88,9 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
   return (
     <>
       <div className={styles.pane}>
-        <div ref={box} className={styles.screen} data-oversized={oversized} />
+        <div ref={box} className={styles.screen} data-misfit={misfit} />
         <div className={styles.overlay}>
-          {attached && <LinkState link={attached.link} oversized={oversized} />}
+          {attached && <LinkState link={attached.link} misfit={misfit} />}
           {attached && finding ? (
             <FindBar xterm={attached.xterm} onClose={stopFinding} />
           ) : (
@@ -103,9 +103,9 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
   );
 }
 
-function LinkState({ link, oversized }: { link: PtyLink; oversized: boolean }): ReactNode {
+function LinkState({ link, misfit }: { link: PtyLink; misfit: boolean }): ReactNode {
   const state = useCell(link.state);
   if (state === "lost") return <p role="status">Reconnecting. This screen is out of date, and takes no keys.</p>;
   if (state === "gone") return <p role="status">This terminal has closed.</p>;
-  return oversized && <Button onClick={() => link.connect(true)}>Fit to this screen</Button>;
+  return misfit && <Button onClick={() => link.connect(true)}>Fit to this screen</Button>;
 }

@@ -7,8 +7,8 @@ import { token } from "../../design/theme";
 /** Dark in both themes, because the host tells programs that they draw light on dark. */
 const THEME = {
   background: "#0e0e0d",
-  foreground: "#e5e3dd",
-  cursor: "#e5e3dd",
+  foreground: "#f0eee9",
+  cursor: "#f0eee9",
   selectionBackground: "#35507a",
   black: "#282826",
   red: "#f58f84",
