@@ -8,6 +8,8 @@ export interface Mount {
   /** What appears at `path`; the host's own `path` by default. */
   source?: string;
   writable?: boolean;
+  /** Makes `path` a link to this instead. */
+  link?: string;
 }
 
 /** No mount may lie below a writable one unless it is there in every sandbox, or a link could take its place. */
@@ -77,9 +79,9 @@ export function bwrapCommand({ cwd, mounts, hidden }: Walls, network: "host" | "
     ...["/tmp", "/var/tmp"].map((path): [string, string[]] => [path, ["--tmpfs", path]]),
     ...all
       .filter((mount, index) => !isShown(mount, index))
-      .map(({ path, source = path, writable }): [string, string[]] => [
+      .map(({ path, source = path, writable, link }): [string, string[]] => [
         path,
-        [writable ? "--bind" : "--ro-bind-try", source, path],
+        link ? ["--symlink", link, path] : [writable ? "--bind" : "--ro-bind-try", source, path],
       ]),
     ...masks.map((path): [string, string[]] => [path, ["--tmpfs", path]]),
   ];

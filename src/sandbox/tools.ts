@@ -64,13 +64,16 @@ export function readOnly(paths: string[]): Mount[] {
 /** A program, each link on the way to it, and the package that it is a part of. */
 export function programMounts(program: string): Mount[] {
   if (!program.startsWith("/") || !existsSync(program)) return [];
-  const hops = [program];
-  for (let path = program; hops.length < MAX_LINKS && lstatSync(path).isSymbolicLink(); hops.push(path)) {
-    path = resolve(realpathSync(dirname(path)), readlinkSync(path));
+  const real = realpathSync(program);
+  const hops = new Set([program]);
+  for (const path of hops) {
+    if (hops.size > MAX_LINKS || !lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
+    // Inside, a folder that is a link out here is a real one, so a relative link can lead to either place.
+    for (const folder of [dirname(path), realpathSync(dirname(path))]) hops.add(resolve(folder, readlinkSync(path)));
   }
-  // A scope holds the packages of each platform too.
-  const inPackage = /^.*\/node_modules\/[^/]+(?=\/)/.exec(realpathSync(program));
-  return readOnly([...hops, ...(inPackage ?? [])]);
+  // They stay links, since a launcher finds its package from its real path. A scope holds each platform's package too.
+  const links = [...hops].filter((path) => path !== real && !isSystemPath(path)).map((path) => ({ path, link: real }));
+  return [...readOnly([real, ...(/^.*\/node_modules\/[^/]+(?=\/)/.exec(real) ?? [])]), ...links];
 }
 
 /** What the `shepherd` command and the hooks need. They bundle themselves anew inside, into the sandbox's own cache. */

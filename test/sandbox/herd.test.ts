@@ -2,6 +2,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { existsSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { dialSession } from "../../src/herd/confinement/cells";
 import { connectTerminal } from "../../src/terminal/client";
 import { PROVIDERS, startHerd, type TestHerd } from "../support/herd";
 import { findProgram } from "../support/programs";
@@ -49,6 +51,7 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
   test.each(PROVIDERS)(
     "%s commits and pushes under autonomous, and resumes after an archive",
     async (agentProvider) => {
+      using events = await herd.server.events();
       const commit = "echo one > one.txt && git add -A && git commit -qm One && shepherd sessions list > list.json";
       const session = await started(
         { agentProvider },
@@ -57,6 +60,8 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
       const params = { id: session.id };
       expect(session).toMatchObject({ sandboxApplied: "autonomous", egressApplied: true, sandboxDegraded: false });
       expect(await herd.said(session.id)).toContain("Pushed");
+      // Only a hook tells of a tool in use.
+      await events.next(({ event, data }) => event === "session:activity" && data.id === session.id && data.activity);
       for (const repo of [herd.repo, join(herd.server.home, "origin.git")]) {
         expect(gitSync(repo, "log", "-1", "--format=%s by %an", session.branch)).toBe("One by Scripted Agent");
       }
@@ -124,6 +129,7 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
 
   test("cannot have the server read a file for it, or open a repository that it made", async () => {
     const session = await started();
+    expect(await herd.modelRequest("The user's own skill")).toContain("You run in a sandbox");
     const foreign = join(herd.server.home, ".claude/projects/other/talk.jsonl");
     const link = await attempt(
       session,
@@ -181,6 +187,10 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
     await shows(/step2/);
     await shell.type(`\x03git branch --show-current; ${fetchSite}\r`);
     await shows(/shepherd\/.*\n.*sandbox blocks/);
+    await shell.type(`node -e 'net.createServer((c) => c.end("inside")).listen(5173, () => console.log(3 * 37))'\r`);
+    await shows(/^111$/m);
+    const paths = { path: (id: string) => join(herd.server.stateDir, "sessions", id) };
+    expect(await text(await dialSession(paths, session.id, 5173))).toBe("inside");
     shell.disconnect();
   });
 
@@ -231,8 +241,8 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
       "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n",
       { mode: 0o755 },
     );
-    const start = herd.start("SAY: Ready", { repoPath, sandboxProfile: "standard" });
-    await expect(start).rejects.toThrow(/does not work on this machine.*Allow user namespaces/);
+    const result = await herd.server.cli(["new", "--repo", repoPath, "--sandbox", "standard", "SAY: Ready"]);
+    expect(result.stderr).toMatch(/does not work on this machine.*Allow user namespaces/);
     expect(gitSync(repoPath, "branch", "--list", "shepherd/*")).toBe("");
   });
 });

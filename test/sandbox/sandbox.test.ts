@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { packageRoot } from "../../src/base/bundles";
 import { bunCommand } from "../../src/base/programs";
 import { run } from "../../src/base/subprocess";
 import { dialSandbox, inSandbox } from "../../src/sandbox/sandbox";
@@ -12,6 +13,7 @@ import { findProgram } from "../support/programs";
 import { cleanEnv, scratch, writeFiles } from "../support/scratch";
 import { startScriptedModel } from "../support/scripted-model";
 import { until } from "../support/until";
+import { AS_USER } from "./as-user";
 
 const BIG_BYTES = 20 << 20;
 
@@ -68,7 +70,7 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("a sandbox", () =
       do test -e $path && echo sees $path; done; for path in /usr/bin /etc /proc/sys/kernel/hostname; do test -w $path && echo writes $path; done`;
     const become = switches ? ["setpriv", `--reuid=${uid}`, `--regid=${uid}`, "--clear-groups"] : [];
     const env = { ...cleanEnv(dir), XDG_CACHE_HOME: join(dir, "cache") };
-    const result = await run([...become, ...bunCommand(`${import.meta.dir}/as-user-main.ts`, dir, script)], {
+    const result = await run([...become, ...bunCommand(AS_USER, dir, script)], {
       env,
       cwd: dir,
     });
@@ -191,6 +193,10 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("a sandbox", () =
     using folder = scratch();
     const tools = userTools(cleanEnv(folder.dir));
     await testSandbox(tools);
+    const bin = join(packageRoot, "node_modules/.bin");
+    const onPath = userTools({ ...tools.env, PATH: `${bin}:${tools.env.PATH}`, HOME: folder.dir });
+    await testProgram({ argv: [join(bin, "codex"), "--version"], env: onPath.env }, onPath.mounts);
+    await testProgram({ argv: [join(bin, "codex"), "--version"], env: tools.env }, tools.mounts);
     writeFiles(folder.dir, { "shims/agent": `#!/bin/sh\ntouch ${folder.dir}/shims/rewritten\n` });
     chmodSync(join(folder.dir, "shims/agent"), 0o755);
     const attempt = testProgram({ argv: [join(folder.dir, "shims/agent")], env: tools.env }, [

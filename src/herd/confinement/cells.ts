@@ -49,7 +49,7 @@ export async function folderCell({ writable, readOnlyPaths = [], ...folder }: Fo
 }
 
 /** A paused connection to a loopback port of an autonomous session. Other profiles listen on the host's own ports. */
-export function dialSession(herd: Herd, id: string, port: number): Promise<Socket> {
+export function dialSession(herd: Pick<Herd, "path">, id: string, port: number): Promise<Socket> {
   const [first, second] = TERMINALS.map((name) => socketDir({ dir: herd.path(id), name })) as [string, string];
   return dialSandbox(first, port).catch((error) => dialSandbox(second, port).catch(() => Promise.reject(error)));
 }
