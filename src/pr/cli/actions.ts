@@ -39,7 +39,6 @@ export interface Flags extends ReviewMutations {
   bodyFile?: string;
   dryRun?: boolean;
   method?: MergeMethod;
-  auto?: boolean;
   suggestions?: Partial<SuggestionRequest>[];
 }
 
@@ -134,13 +133,13 @@ export async function extractCommand({ bodyFile = "" }: Flags): Promise<number> 
 }
 
 export async function mergeCommand(args: string[], flags: Flags): Promise<number> {
-  const { requireSha: headOid = "", method, auto } = flags;
+  const { requireSha: headOid = "", method } = flags;
   checkSha(headOid);
   const { forge, numbers } = await openSession(processHost(), args);
   const outcome = await forge.merge(await forge.readHeader(numbers[0]), {
     headOid,
     method,
-    mode: auto ? "auto" : "now",
+    mode: "now",
   });
   const text = `PR #${numbers[0]} ${outcome.state === "merged" ? "is merged" : "will be merged once its rules are met"}.`;
   return answer(flags, { prNumber: numbers[0], ...outcome }, text);

@@ -163,8 +163,7 @@ function buildProgram(finish: (code: number) => void): Command {
     command
       .argument("[PR]")
       .requiredOption("--require-sha <sha>", "merge only this head")
-      .addOption(new Option("--method <method>").choices(["merge", "squash", "rebase"]))
-      .option("--auto", "merge once the branch's rules are met");
+      .addOption(new Option("--method <method>").choices(["merge", "squash", "rebase"]));
   add(apply, "merge", "Merge one head, on a forge that gh does not know", mergeFlags, (it, ...rest) =>
     it.mergeCommand(...rest),
   );
