@@ -83,7 +83,7 @@ export function join(outer: Core, workspace_id: string, request: RequestOf<"join
         .where("resume_key", "=", resumeKey)
         .returningAll()
         .executeTakeFirst());
-    if (resumed) return named(core, resumed);
+    if (resumed) return named(core, resumed, preferredName);
     const handle = preferredName ?? (dashed(human.split("@")[0] ?? "", /\s+/g) || randomName());
     const agent: AgentRow = {
       ...scope,
@@ -104,9 +104,9 @@ export function join(outer: Core, workspace_id: string, request: RequestOf<"join
 }
 
 /** An agent that comes back after its name went to another gets a new one. */
-async function named(core: Core, agent: AgentRow): Promise<AgentRow> {
+async function named(core: Core, agent: AgentRow, preferred?: string): Promise<AgentRow> {
   if (agent.holds_name) return agent;
-  const renamed = { name: await takeName(core, agent.workspace_id, agent.handle), holds_name: 1 };
+  const renamed = { name: await takeName(core, agent.workspace_id, agent.handle, preferred), holds_name: 1 };
   await core.db.updateTable("hub_agents").set(renamed).where("id", "=", agent.id).execute();
   return { ...agent, ...renamed };
 }
@@ -142,7 +142,7 @@ export async function touch(core: Core, reach: Reach, id: string): Promise<{ age
 }
 
 /** Hides the agent and its claims until it is back. */
-export function leave(core: Core, agent: AgentRow): Promise<void> {
+export function leave(core: Core, agent: AgentRow, forGood: boolean): Promise<void> {
   const now = core.clock.now();
   return core.db.transaction().execute(async (db) => {
     await db
@@ -157,5 +157,8 @@ export function leave(core: Core, agent: AgentRow): Promise<void> {
       .where("agent_id", "=", agent.id)
       .where("visible_until", ">", now)
       .execute();
+    if (!forGood) return;
+    await db.updateTable("hub_agents").set({ holds_name: 0, report_digest: "" }).where("id", "=", agent.id).execute();
+    await db.deleteFrom("hub_changes").where("agent_id", "=", agent.id).execute();
   });
 }

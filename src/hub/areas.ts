@@ -10,10 +10,11 @@ type AreaTable = "hub_claim_areas" | "hub_change_areas";
 /** Cutting a prefix short only makes more rows count as neighbours. A change has many more paths than a claim. */
 const DEPTH = { hub_claim_areas: 6, hub_change_areas: 3 };
 const MAX_KEY_LENGTH = 200;
+const TAG_LENGTH = 20;
 
 /** The scope is part of each key: with columns of its own, PostgreSQL reads the whole scope until it has statistics. */
 function scopeTag({ workspace_id, repo }: Scope): string {
-  return Bun.CryptoHasher.hash("sha256", `${workspace_id} ${repo}`, "base64").slice(0, 20);
+  return Bun.CryptoHasher.hash("sha256", `${workspace_id} ${repo}`, "base64").slice(0, TAG_LENGTH);
 }
 
 function keys(table: AreaTable, areas: Area[], whole: string, start: string): string[] {
@@ -49,4 +50,10 @@ export function neighbours(table: AreaTable, scope: Scope, areas: Area[]): RawBu
   const wanted = keys(table, areas, `${tag}<`, `${tag}=`);
   const list = sql.join(wanted.length > MAX_SEARCH_KEYS ? [`${tag}<`] : wanted);
   return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE key IN (${list}))`;
+}
+
+/** Whether the area row `b` lies at or below the whole prefix that the row `a` marks. */
+export function liesWithin(a: string, b: string): RawBuilder<boolean> {
+  return sql.raw(`substr(${a}.key, ${TAG_LENGTH + 1}, 1) = '='
+    AND ${b}.key = substr(${a}.key, 1, ${TAG_LENGTH}) || '<' || substr(${a}.key, ${TAG_LENGTH + 2})`);
 }

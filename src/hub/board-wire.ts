@@ -27,6 +27,9 @@ export interface BoardTask {
   endedAt: string | null;
 }
 
+/** Two active claims of different agents that share a path, by their ids. */
+export type Overlap = [string, string];
+
 export interface BoardMessage {
   id: number;
   fromAgentName: string;
@@ -45,6 +48,8 @@ export interface BoardMessage {
 export interface Board {
   agents: BoardAgent[];
   tasks: BoardTask[];
+  /** The first hundred. */
+  overlaps: Overlap[];
   /** Newest first. */
   announcements: BoardMessage[];
   serverTime: string;

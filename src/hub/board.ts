@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import type { z } from "zod";
 import { Fault } from "../base/errors";
 import type { Board, BoardMessage, BoardTask, Say } from "./board-wire";
+import { overlapsIn } from "./claims";
 import { type Core, iso } from "./core";
 import { send } from "./messages";
 import { repoName } from "./names";
@@ -97,6 +98,7 @@ export async function readBoard(core: Core, workspaceId: string): Promise<Board>
       presence: live_until > now ? "live" : "offline",
     })),
     tasks: await readTasks(core, workspaceId, now),
+    overlaps: await overlapsIn(core, workspaceId),
     announcements: await readChat(core, workspaceId),
     serverTime: iso(now),
   };

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { Fault } from "../base/errors";
-import { indexAreas, neighbours } from "./areas";
+import { indexAreas, liesWithin, neighbours } from "./areas";
+import type { Overlap } from "./board-wire";
 import { type Core, iso, type Scope } from "./core";
 import { type Area, areasOverlap, MAX_ALTERNATIVES, parseGlobs } from "./glob";
 import type { AgentRow, ClaimRow } from "./tables";
@@ -123,4 +124,25 @@ export async function countVisibleClaims({ db, clock }: Core, scope: Scope): Pro
 
 export function overlapping(claims: HeldClaim[], areas: Area[]): HeldClaim[] {
   return claims.filter((claim) => areas.some((area) => areasOverlap(area, areaOf(claim.globs))));
+}
+
+/** A board shows this many overlaps, and looks at this many neighbours to find them. */
+const OVERLAPS_SHOWN = 100;
+const NEIGHBOURS_TRIED = 20_000;
+
+export async function overlapsIn({ db, clock }: Core, workspaceId: string): Promise<Overlap[]> {
+  const now = clock.now();
+  const { rows } = await sql<Record<"one" | "other" | "globs" | "other_globs", string>>`
+    SELECT c.id AS one, d.id AS other, c.globs, d.globs AS other_globs FROM hub_claims c
+    JOIN hub_claim_areas a ON a.owner_id = c.id
+    JOIN hub_claim_areas b ON ${liesWithin("a", "b")}
+    JOIN hub_claims d ON d.id = b.owner_id
+    WHERE c.workspace_id = ${workspaceId} AND c.visible_until > ${now} AND d.visible_until > ${now}
+      AND c.agent_id <> d.agent_id LIMIT ${sql.lit(NEIGHBOURS_TRIED)}`.execute(db);
+  const found = new Set<string>();
+  for (const { one, other, globs, other_globs } of rows) {
+    if (found.size === OVERLAPS_SHOWN) break;
+    if (areasOverlap(areaOf(globs), areaOf(other_globs))) found.add([one, other].sort().join(" "));
+  }
+  return [...found].sort().map((pair) => pair.split(" ") as Overlap);
 }

@@ -17,7 +17,7 @@ import { type AgentOperations, type Operation, requests, text } from "./wire";
 /** Room for the largest change report that a client makes of paths of ordinary length. */
 export const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
 
-type Routed = { Bindings: { caller?: Caller } };
+type Routed = { Bindings: { identify?: () => Caller } };
 
 interface Parts {
   core: Core;
@@ -66,7 +66,7 @@ export function createHttp({ core, authenticate, operations, closed }: Parts): H
   const on = (method: string, paths: string[], handle: (call: Call) => Promise<object>): void =>
     void app.on(method, paths, async (context: Context<Routed>) => {
       const request = context.req.raw;
-      const recheck = (): Promise<Access> => authenticate(request, context.env.caller);
+      const recheck = (): Promise<Access> => authenticate(request, context.env.identify?.());
       const access = await recheck();
       const result = await handle({
         access,

@@ -8,7 +8,7 @@ import type { Setting } from "../base/setting";
 import { envValue } from "../base/settings";
 import type { Env } from "../base/subprocess";
 import { validate } from "../base/validate";
-import { authenticate, operatorAccess } from "./access";
+import { authenticate, listWorkspaces, operatorAccess } from "./access";
 import { findAgent } from "./agents";
 import { readBoard, say } from "./board";
 import { type Board, Say } from "./board-wire";
@@ -46,6 +46,7 @@ export interface Hub {
   workspace: { id: string; slug: string };
   /** The agents' calls with no HTTP, in any workspace. */
   agents: AgentOperations;
+  hasWorkspace(slug: string): Promise<boolean>;
   board(workspaceId?: string): Promise<Board>;
   say(message: z.infer<typeof Say>, workspaceId?: string): Promise<number[]>;
   /** Mails an agent a word from Shepherd itself. A repeat with the same `key` sends nothing. */
@@ -54,9 +55,10 @@ export interface Hub {
   subscribe(listener: (signal: Signal) => void): () => void;
   /**
    * Serves the routes, with or without `/hub` in front. A poll is silent for up to 60 s, so the server's idle timeout
-   * must be longer. Without a `caller`, or with an anonymous one, the hub's own tokens decide.
+   * must be longer. Without `identify`, or for an anonymous caller, the hub's own tokens decide.
+   * `identify` is asked again after each wait, so that a revoked token hears no more.
    */
-  fetch(request: Request, caller?: Caller): Promise<Response>;
+  fetch(request: Request, identify?: () => Caller): Promise<Response>;
   /** Ends waiting polls, streams and timers. */
   close(): void;
 }
@@ -89,6 +91,7 @@ export async function createHub(options: HubOptions): Promise<Hub> {
   return {
     workspace: { id: home, slug: core.rules.workspace },
     agents: Object.fromEntries(checked) as AgentOperations,
+    hasWorkspace: async (slug) => (await listWorkspaces(core, operatorAccess(home))).some((it) => it.slug === slug),
     board: (workspaceId = home) => readBoard(core, workspaceId),
     say: async (message, workspaceId = home) =>
       say(core, workspaceId, core.rules.adminLabel, validate(Say, message, "message")),
@@ -103,7 +106,7 @@ export async function createHub(options: HubOptions): Promise<Hub> {
       );
     },
     subscribe: (listener) => signals.subscribe(listener),
-    fetch: async (request, caller) => http.fetch(request, { caller }),
+    fetch: async (request, identify) => http.fetch(request, { identify }),
     close() {
       stopPruning();
       push.close();

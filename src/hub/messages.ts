@@ -85,7 +85,8 @@ export async function queueBacklog({ db }: Core, agent: AgentRow, limit = Number
 
 /** The oldest messages that the agent has not acknowledged. */
 export async function pendingMail({ db }: Core, agent: AgentRow): Promise<Announcement[]> {
-  const { rows } = await sql<MessageRow>`SELECT m.id, m.audience, m.from_name, m.from_human, m.body, m.created_at
+  const { rows } =
+    await sql<MessageRow>`SELECT m.id, m.sender, m.audience, m.from_name, m.from_human, m.body, m.created_at
     FROM hub_mail p JOIN hub_messages m ON m.workspace_id = p.workspace_id AND m.id = p.message_id
     WHERE p.agent_id = ${agent.id} ORDER BY p.message_id LIMIT ${sql.lit(MAIL_PAGE)}`.execute(db);
   return rows.map((row) => ({
@@ -95,6 +96,7 @@ export async function pendingMail({ db }: Core, agent: AgentRow): Promise<Announ
     body: row.body,
     targetAgentName: row.audience === "everyone" ? null : agent.name,
     createdAt: iso(row.created_at),
+    ...(row.sender === "person" && { fromPerson: true }),
   }));
 }
 

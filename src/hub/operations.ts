@@ -177,7 +177,8 @@ export function createOperations(core: Core, push: Push): (access: Access) => Ag
 
     async leave(request) {
       const agent = await findAgent(core, access.reach, request.sessionId);
-      await leave(core, agent);
+      if (request.forGood) await releaseClaims(core, agent);
+      await leave(core, agent, request.forGood ?? false);
       tell(core, "claims", agent);
       return { ok: true };
     },

@@ -36,6 +36,8 @@ export const Announcement = z.object({
   body: z.string(),
   targetAgentName: z.string().nullable(),
   createdAt: z.string(),
+  /** Added: a person wrote it at the board. */
+  fromPerson: z.boolean().optional(),
 });
 export type Announcement = z.infer<typeof Announcement>;
 
@@ -160,7 +162,10 @@ export const requests = {
     claimsTag: text(0, 64).optional(),
     waitSeconds: z.number().min(0).max(60).optional(),
   }),
-  leave: Session,
+  leave: Session.extend({
+    /** Added: also gives up the name, the claims and the changed paths, and so leaves the board. */
+    forGood: z.boolean().optional(),
+  }),
 };
 
 export const replies = {

@@ -32,7 +32,7 @@ async function start(database, clock = fakeClock()) {
   const raw = (token, key, body?, caller?) => {
     const [method, path] = key.split(" ");
     const init = { method, headers: { authorization: `Bearer ${token}` }, body: body && JSON.stringify(body) };
-    return hub.fetch(new Request(`http://hub.test${path}`, init), caller);
+    return hub.fetch(new Request(`http://hub.test${path}`, init), caller && (() => caller));
   };
   const call = async (token, key, body?, caller?) => {
     const response = await raw(token, key, body, caller);

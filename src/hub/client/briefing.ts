@@ -1,16 +1,13 @@
 // What an agent should hear just now, from local files alone. The hook and the Pi extension both deliver it.
 import { appendFileSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { fenceUntrusted } from "../../base/text";
-import { globsMatch } from "../glob";
 import { isRunning } from "./ancestry";
+import { claimsOn, renderWarning } from "./edit-warning";
 import { type Asker, type BoxLabel, findBoxes, type KnownClaim, takeWaiting } from "./inbox";
 import { attempt, readJson } from "./local-files";
 import { findRepoRoot, readLinkState, rootWithin } from "./marker";
 import { LINK_REMINDER } from "./prose";
-import { claimLine, oneLine, renderMessages } from "./render-messages";
-
-const WARNINGS_SHOWN = 5;
+import { renderMessages } from "./render-messages";
 
 export interface Occasion {
   inbox: string;
@@ -38,22 +35,11 @@ function warnings(box: string, label: BoxLabel, files: string[]): Briefing | und
     const root = rootWithin(label.root, dirname(file));
     if (!root) return [];
     const path = relative(root, file);
-
-    return claims
-      .filter(
-        ({ expiresAt, pathGlobs }) => !(expiresAt && Date.parse(expiresAt) < Date.now()) && globsMatch(pathGlobs, path),
-      )
-      .map((claim) => ({
-        mark: `${claim.workItemId} ${path}\n`,
-        line: `${claimLine(claim)} holds ${oneLine(path, 200)}`,
-      }))
-      .filter(({ mark }) => !warned.includes(mark));
+    return claimsOn(claims, path).filter(({ mark }) => !warned.includes(mark));
   });
   if (found.length === 0) return undefined;
-  const lines = found.slice(0, WARNINGS_SHOWN).map(({ line }) => line);
-  if (found.length > lines.length) lines.push(`and ${found.length - lines.length} more`);
   return {
-    text: `[shepherd] Another agent has claimed what you are editing. Agree with it through \`announce\`, or work elsewhere.\n${fenceUntrusted("Shepherd claims", lines.join("\n"))}`,
+    text: renderWarning(found),
     settle: (handed) =>
       handed && attempt(() => appendFileSync(join(box, "warned"), found.map(({ mark }) => mark).join(""))),
   };

@@ -19,7 +19,7 @@ export async function dirtyPaths(root: string): Promise<string[] | undefined> {
   return status?.split("\0").flatMap((line) => line.slice(3) || []);
 }
 
-async function commitsIn(root: string, range: string): Promise<(Entry & { sha: string; author: string })[]> {
+export async function commitsIn(root: string, range: string): Promise<(Entry & { sha: string; author: string })[]> {
   const format = "--format=%x00%x00%H%n%an%n%s";
   const log = await askGit(
     root,
@@ -66,6 +66,14 @@ export async function collectReport(root: string, env: Env, maxBytes: number): P
     baseFound.then((found) => (found ? commitsIn(root, `${found}..HEAD`) : [])),
   ]);
   if (!dirty) return undefined;
+  return composeReport({ branch, base, head, dirty, commits }, maxBytes);
+}
+
+export function composeReport(
+  facts: { branch: string; base: string | undefined; head: string; dirty: string[]; commits: Entry[] },
+  maxBytes: number,
+): ChangeReport {
+  const { branch, base, head, dirty, commits } = facts;
   const entries: Entry[] = [{ kind: "uncommitted", sha: null, message: null, paths: dirty }, ...commits];
   return { branch, baseBranch: base?.slice(0, 512) ?? "(unknown)", head, ...trim(entries, maxBytes) };
 }

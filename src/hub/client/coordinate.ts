@@ -4,10 +4,10 @@ import { isAbsolute, join, relative } from "node:path";
 import { isWithin } from "../../base/files";
 import type { ChangeReport, Landscape } from "../wire";
 import { describeChanges } from "./change-report";
+import type { Connection, Joined } from "./connection";
 import { attempt } from "./local-files";
 import { renderLandscape } from "./render-landscape";
 import { oneLine } from "./render-messages";
-import type { Joined, Session } from "./session";
 import type { InputOf } from "./tools";
 
 const OPTIONS = { holdAnnouncements: true, compact: true };
@@ -21,32 +21,32 @@ function fromRoot(root: string, given: string): string {
 }
 
 async function view(
-  session: Session,
+  session: Connection,
   joined: Joined,
   landscape: Landscape,
   globs: string[],
   report?: ChangeReport,
 ): Promise<string> {
   session.learn(joined, landscape);
-  const changes = await describeChanges(session.place.root, report?.baseBranch, landscape.changeRecords, globs);
+  const changes = await describeChanges(session.history, report?.baseBranch, landscape.changeRecords, globs);
   return renderLandscape(landscape, changes);
 }
 
 export const coordinate = {
-  work(session: Session, input: InputOf<"work">): Promise<string> {
-    const claim = { ...input, pathGlobs: input.pathGlobs.map((glob) => fromRoot(session.place.root, glob)) };
+  work(session: Connection, input: InputOf<"work">): Promise<string> {
+    const claim = { ...input, pathGlobs: input.pathGlobs.map((glob) => fromRoot(session.root, glob)) };
     return session.call(async (joined) => {
       const changeReport = await session.report(joined, claim);
-      const reply = await session.place.hub.work({ ...claim, ...OPTIONS, sessionId: joined.sessionId, changeReport });
+      const reply = await session.hub.work({ ...claim, ...OPTIONS, sessionId: joined.sessionId, changeReport });
       const head = `You are ${oneLine(reply.agentName ?? joined.agentName, 70)}. Claimed; call \`done\` when you finish.\nworkItemId: ${reply.workItemId}`;
       return `${head}\n\n${await view(session, joined, reply.landscape, claim.pathGlobs, changeReport)}`;
     });
   },
 
-  sync: (session: Session): Promise<string> =>
+  sync: (session: Connection): Promise<string> =>
     session.call(async (joined) => {
       const changeReport = await session.report(joined);
-      const { landscape, agentName = joined.agentName } = await session.place.hub.sync({
+      const { landscape, agentName = joined.agentName } = await session.hub.sync({
         ...OPTIONS,
         sessionId: joined.sessionId,
         changeReport,
@@ -55,11 +55,11 @@ export const coordinate = {
       return `You are ${oneLine(agentName, 70)}.\n\n${await view(session, joined, landscape, globs, changeReport)}`;
     }),
 
-  async done(session: Session, input: InputOf<"done">): Promise<string> {
+  async done(session: Connection, input: InputOf<"done">): Promise<string> {
     let attempts = 0;
     const reply = await session.call(({ sessionId }) => {
       attempts++;
-      return session.place.hub.done({ ...input, ...OPTIONS, sessionId });
+      return session.hub.done({ ...input, ...OPTIONS, sessionId });
     });
     session.mailbox.receive(reply.announcements);
     if (reply.released === false && attempts === 1)
@@ -67,10 +67,10 @@ export const coordinate = {
     return `Released ${input.workItemId}.`;
   },
 
-  async announce(session: Session, input: InputOf<"announce">): Promise<string> {
+  async announce(session: Connection, input: InputOf<"announce">): Promise<string> {
     const dedupeKey = crypto.randomUUID();
     const reply = await session.call(({ sessionId }) =>
-      session.place.hub.announce({ ...input, ...OPTIONS, sessionId, dedupeKey }),
+      session.hub.announce({ ...input, ...OPTIONS, sessionId, dedupeKey }),
     );
     session.mailbox.receive(reply.announcements);
     return `Sent as announcement ${reply.announcementId}.${reply.recipientAway ? " Its recipient is offline, and gets it when it is back." : ""}`;

@@ -6,6 +6,7 @@ import { errorMessage } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
 import type { Announcement } from "../wire";
 import { isRunning } from "./ancestry";
+import type { MailStore } from "./connection";
 import {
   type BoxLabel,
   type Handover,
@@ -29,7 +30,7 @@ interface Held {
   state: "waiting" | "handing" | "handed";
 }
 
-export class Mailbox {
+export class Mailbox implements MailStore {
   private readonly dir: string;
   private readonly held = new Map<string, Held>();
   private readonly finished = new Set<string>();

@@ -8,12 +8,12 @@ export function oneLine(text: string, max: number): string {
 }
 
 /** The first few, and a count of the rest. */
-export function someOf(items: string[], shown: number): string {
+export function someOf(items: string[], shown: number, itemLength = 80): string {
   const rest = items.length > shown ? ` and ${items.length - shown} more` : "";
   return (
     items
       .slice(0, shown)
-      .map((item) => oneLine(item, 80))
+      .map((item) => oneLine(item, itemLength))
       .join(", ") + rest
   );
 }

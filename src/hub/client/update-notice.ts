@@ -1,7 +1,7 @@
 import { writePrivateFile } from "../../base/files";
 import { version } from "../../base/version";
 import { attempt, readJson, statePath } from "./local-files";
-import type { Joined } from "./session";
+import type { Joined } from "./connection";
 
 const REMIND_EVERY_MS = 24 * 3600_000;
 
