@@ -80,7 +80,9 @@ export async function mergeInMemory(place: MergePlace, pairs: Pair[]): Promise<(
 
 function readVerdict(record: string): Verdict {
   const [status, _tree, ...files] = record.split("\0");
-  return status === "1" ? { clean: true } : { clean: false, files };
+  // A file that a folder has displaced is named after its commit.
+  const named = files.map((file) => file.replace(/~[0-9a-f]{40,64}$/, ""));
+  return status === "1" ? { clean: true } : { clean: false, files: [...new Set(named)] };
 }
 
 /** Those pairs of `commits` that do not merge cleanly with each other. `files` is null where git could not tell. */

@@ -46,7 +46,7 @@ export class Mirror {
     writeGitDir(this.gitDir, workspace.repoPath, head);
     writePrivateFile(join(this.objects, "info/alternates"), `${join(commonDirOf(workspace.repoPath), "objects")}\n`);
     const stdin = Uint8Array.fromBase64(snapshot.pack);
-    const pack = await git(this.dir, ["index-pack", "--stdin"], { env: unconfigured(this.gitDir), stdin });
+    const pack = await git(this.dir, ["index-pack", "--stdin", "--strict"], { env: unconfigured(this.gitDir), stdin });
     await this.survey(workspace.baseBranch, { commit, head, base });
     for (const name of namesIn(packs)) if (!name.includes(pack.replace(/^\w+\t/, ""))) await rm(join(packs, name));
   }
