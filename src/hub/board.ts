@@ -6,7 +6,7 @@ import type { Board, BoardMessage, BoardTask, Say } from "./board-wire";
 import { overlapsIn } from "./claims";
 import { type Core, iso } from "./core";
 import { send } from "./messages";
-import { repoName } from "./names";
+import { mentionsIn, repoName } from "./names";
 
 const OFFLINE_AGENTS_SHOWN = 500;
 const ENDED_TASKS_SHOWN = 100;
@@ -118,7 +118,7 @@ export async function say(
     .where("holds_name", "=", 1)
     .execute();
   const byName = new Map(agents.map((agent) => [agent.name.toLowerCase(), agent]));
-  const mentions = Array.from(input.body.matchAll(/(?<![\w.])@([\w-]*\w)/g), (match) => match[1] as string);
+  const mentions = mentionsIn(input.body);
   // An explicit null asks for a broadcast, whatever the text mentions.
   const names = input.targetAgentName ? [input.targetAgentName] : input.targetAgentName === null ? [] : mentions;
   const target = names.map((name) => byName.get(name.toLowerCase())).find(Boolean);

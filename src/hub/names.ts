@@ -38,3 +38,8 @@ const NOUNS = ["Badger", "Collie", "Falcon", "Heron", "Kelpie", "Lark", "Marten"
 export function randomName(): string {
   return [ADJECTIVES, NOUNS].map((words) => words[Math.floor(Math.random() * words.length)]).join("");
 }
+
+/** The `@` names in a person's message, in order. */
+export function mentionsIn(text: string): string[] {
+  return Array.from(text.matchAll(/(?<![\w.])@([\w-]*\w)/g), (match) => match[1] as string);
+}

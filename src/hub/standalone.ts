@@ -7,6 +7,7 @@ import { errorMessage, Fault } from "../base/errors";
 import { expandHome, writePrivateFile } from "../base/files";
 import type { Env } from "../base/subprocess";
 import { validate } from "../base/validate";
+import { serveBoardPage } from "./board-page";
 import { identify } from "./client/ancestry";
 import { MAX_REQUEST_BYTES } from "./http";
 import { createHub, hubMigrations } from "./hub";
@@ -29,12 +30,6 @@ const Config = z.object({
     .optional(),
   PG_POOL_MAX: z.coerce.number().int().positive().default(10),
 });
-
-/** The board's page and its assets, which need no token. Null leaves the request to the hub's routes. */
-async function serveBoardPage(request: Request): Promise<Response | null> {
-  if (request.method !== "GET" || new URL(request.url).pathname !== "/") return null;
-  return new Response("This is a Shepherd hub.\n");
-}
 
 async function openDatabase(config: z.infer<typeof Config>, env: Env): Promise<HubDatabase> {
   if (config.DATABASE_URL) return (await import("./postgres")).openPostgres(config.DATABASE_URL, config.PG_POOL_MAX);
