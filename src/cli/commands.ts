@@ -6,6 +6,11 @@ import { herdCommands } from "../herd/commands/register";
 import { registerConfinement } from "../herd/confinement/commands";
 import { registerCoordination } from "../herd/coordination/commands";
 import { registerHub } from "../hub/commands";
+import { registerAdmission } from "../intake/admission/commands";
+import { registerIssues } from "../intake/issues/commands";
+import { registerUpkeep } from "../upkeep/commands";
+import { registerFleet } from "../fleet/commands";
+import { registerAssistant } from "../assistant/commands";
 import { registerMachine } from "../machine/commands";
 import { registerAccess } from "./access";
 import { registerCompletion } from "./completion";
@@ -19,6 +24,11 @@ export const commands: Register[] = [
   registerJobs,
   registerPulls,
   registerTrain,
+  registerAdmission,
+  registerIssues,
+  registerUpkeep,
+  registerFleet,
+  registerAssistant,
   registerConfinement,
   registerSettings,
   registerMachine,

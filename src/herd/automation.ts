@@ -9,6 +9,11 @@ export const Automation = z.object({
   autopilotEnabled: override,
   autoMergeEnabled: override,
   research: off.describe("Its deliverable is an answer, not a pull request"),
+  epicAuthoring: off.describe("Its deliverable is the draft of an epic"),
+  landingRepair: off.describe("It mends the checks of an epic's landing pull request"),
+  auto: off.describe("Started by the drain"),
+  issueNumber: z.number().nullable().default(null),
+  epicParent: z.number().nullable().default(null),
   planPhase: z.enum(["planning", "executing"]).nullable().default(null).describe("Null when there is no plan gate"),
   autopilotStepCount: z.number().default(0),
   autopilotPaused: off,
@@ -32,5 +37,6 @@ export const AutomationRequest = z.object({
   planGateEnabled: z.boolean().nullish(),
   autopilotEnabled: z.boolean().nullish(),
   research: z.boolean().optional(),
+  epicAuthoring: z.boolean().optional(),
   mergeTrainPrs: z.array(z.number().int().positive()).min(1).max(100).optional(),
 });

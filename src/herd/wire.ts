@@ -169,6 +169,14 @@ export type AgentChoice = z.infer<typeof AgentChoice>;
 
 export const Uploads = z.array(z.string()).max(10).describe("Paths from POST /api/uploads");
 
+export const IssueRef = z.object({
+  number: z.number().int().positive(),
+  url: z.string().max(2000),
+  title: z.string().max(500),
+  body: z.string().max(100_000).default(""),
+});
+export type IssueRef = z.infer<typeof IssueRef>;
+
 export const NewTask = AgentChoice.extend({
   repoPath: z.string().min(1),
   prompt: AgentText,
@@ -183,6 +191,7 @@ export const NewTask = AgentChoice.extend({
   attachmentNames: z.array(z.string().max(255)).max(10).optional(),
   ...AutomationRequest.shape,
   pr: z.number().int().positive().optional().describe("An existing pull request to take over"),
+  issueRef: IssueRef.optional().describe("The issue that the task is for"),
   sandboxProfile: SandboxProfile.optional(),
   plain: z.boolean().optional(),
   terminal: z.literal(false).optional(),

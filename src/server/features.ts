@@ -24,6 +24,16 @@ import {
 import type { HerdApi } from "../herd/routes";
 import { herdSettings } from "../herd/settings";
 import { herdMigrations } from "../herd/tables";
+import {
+  createAdmission,
+  type AdmissionApi,
+  admissionMigrations,
+  admissionSettings,
+} from "../intake/admission/feature";
+import { createIssues, type IssuesApi, issueMigrations, issueSettings } from "../intake/issues/feature";
+import { createUpkeep, type UpkeepApi, upkeepMigrations, upkeepSettings } from "../upkeep/feature";
+import { createFleet, type FleetApi, fleetMigrations, fleetSettings } from "../fleet/feature";
+import { createAssistant, type AssistantApi, assistantMigrations, assistantSettings } from "../assistant/feature";
 import { createMachine, type MachineApi, machineMigrations, machineSettings } from "../machine/feature";
 
 export interface Features extends Pick<Feature, "routes" | "mounts" | "hosts" | "reported"> {
@@ -50,7 +60,12 @@ export type FeatureApi = HerdApi &
   MachineApi &
   JobsApi &
   PullsApi &
-  TrainApi;
+  TrainApi &
+  AdmissionApi &
+  IssuesApi &
+  UpkeepApi &
+  FleetApi &
+  AssistantApi;
 
 export const migrations: Migration[] = [
   ...herdMigrations,
@@ -60,6 +75,11 @@ export const migrations: Migration[] = [
   ...jobMigrations,
   ...pullMigrations,
   ...trainMigrations,
+  ...admissionMigrations,
+  ...issueMigrations,
+  ...upkeepMigrations,
+  ...fleetMigrations,
+  ...assistantMigrations,
 ];
 
 export const settingsTable: Setting[] = [
@@ -71,6 +91,11 @@ export const settingsTable: Setting[] = [
   ...jobSettings,
   ...pullSettings,
   ...trainSettings,
+  ...admissionSettings,
+  ...issueSettings,
+  ...upkeepSettings,
+  ...fleetSettings,
+  ...assistantSettings,
 ];
 
 export async function createFeatures(
@@ -81,18 +106,33 @@ export async function createFeatures(
   const confinement = await createConfinement(herd);
   const jobs = await createJobs(herd);
   const pulls = await createPulls(herd, jobs);
+  const notifications = await createNotifications(herd);
+  const coordination = await createCoordination(herd);
+  const machine = await createMachine(herd);
+  const train = await createTrain(herd, pulls);
+  const parts = { herd, notifier: notifications.notifier, machine, jobs, pulls, train };
+  const admission = await createAdmission(parts);
+  const intakeParts = { ...parts, admission };
+  const issues = await createIssues(intakeParts);
   const features: Feature[] = [
     confinement,
     herdFeature(herd),
-    await createNotifications(herd),
-    await createCoordination(herd),
-    await createMachine(herd),
+    notifications,
+    coordination,
+    machine,
     jobs,
     pulls,
-    await createTrain(herd, pulls),
+    train,
+    admission,
+    issues,
   ];
   const merged = <Part extends "routes" | "sockets" | "mounts" | "reported">(part: Part): NonNullable<Feature[Part]> =>
     Object.assign({}, ...features.map((feature) => feature[part]));
+  // Each of the top row is given the routes so far, to call or to wrap. A later route replaces one with its key.
+  for (const create of [createUpkeep, createFleet, createAssistant]) {
+    const all = { ...intakeParts, issues, routes: merged("routes"), sockets: merged("sockets") };
+    features.push(await create(all));
+  }
   const stops: Stop[] = [];
   return {
     routes: merged("routes"),

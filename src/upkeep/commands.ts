@@ -1,0 +1,3 @@
+import type { Register } from "../base/cli/cli";
+
+export const registerUpkeep: Register = () => {};
