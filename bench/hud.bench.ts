@@ -36,13 +36,13 @@ function startSyntheticServer() {
     hostname: "127.0.0.1",
     port: 0,
     websocket: {
-      open: (socket) => void sockets.add(socket),
+      open: (socket) => void (socket.data === "/events" && sockets.add(socket)),
       close: (socket) => void sockets.delete(socket),
       message() {},
     },
     async fetch(request, self) {
       const { pathname } = new URL(request.url);
-      if (pathname === "/events" && self.upgrade(request)) return;
+      if (self.upgrade(request, { data: pathname })) return;
       if (pathname.startsWith("/api/")) return Response.json(answers[pathname.split("/").at(-1) ?? ""] ?? []);
       const response = (await serveWeb(request)) ?? new Response(null, { status: 404 });
       sentBytes.set(pathname, (await response.clone().bytes()).length);
@@ -147,6 +147,10 @@ export default async function (): Promise<Figure[]> {
       await page.keyboard.press("/");
       await page.keyboard.type("number-42", { delay: 100 });
       for (let key = 0; key < 9; key++) await page.keyboard.press("Backspace", { delay: 100 });
+    }),
+    await longestTask("opening the grid", page, async () => {
+      await page.getByRole("link", { name: "Grid" }).click();
+      await Bun.sleep(3000);
     }),
   ];
 }

@@ -75,7 +75,10 @@ export async function axeViolations(page: Page): Promise<string[]> {
   for (const theme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme: theme });
     await page.locator(`html[data-theme=${theme}]`).waitFor();
-    const { violations } = await page.evaluate<AxeResults>('axe.run({ resultTypes: ["violations"] })');
+    // Only colours differ between the themes, so one full run is enough.
+    const runOnly = theme === "dark" ? ["color-contrast", "link-in-text-block"] : undefined;
+    const options = JSON.stringify({ resultTypes: ["violations"], runOnly });
+    const { violations } = await page.evaluate<AxeResults>(`axe.run(${options})`);
     for (const { id, nodes } of violations) {
       found.push(...nodes.map((node) => `${theme}: ${id}: ${node.html.slice(0, 160)}: ${node.failureSummary}`));
     }

@@ -133,4 +133,10 @@ test("of 500 sessions at least 12 fit on a laptop's screen, and scrolling or sea
   await page.keyboard.type("number-250");
   await page.getByText("TASK-250").waitFor();
   await until("the others are gone", async () => (await rows.count()) === 1);
+
+  await page.getByRole("link", { name: "Grid" }).click();
+  await page.getByRole("heading", { name: "Grid" }).waitFor();
+  const first = await rows.count();
+  await rows.last().scrollIntoViewIfNeeded();
+  await until("the grid has grown", async () => (await rows.count()) > first);
 });

@@ -1,9 +1,9 @@
 import { Search } from "lucide-react";
-import { lazy, memo, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { lazy, memo, type ReactNode, Suspense, startTransition, useCallback, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useCommands } from "../app/commands";
 import { baseName, sessionPath } from "../data/format";
-import { useEntry, useHerd } from "../data/live";
+import { useEntry, useHerd, useIsLive } from "../data/live";
 import { openNewTask } from "../task/open";
 import { Button } from "../ui/button";
 import { EmptyState, Page } from "../ui/layout";
@@ -15,9 +15,16 @@ import { SessionState } from "./state";
 
 const TerminalPreview = lazy(async () => ({ default: (await import("../session/terminal-preview")).TerminalPreview }));
 
+/** More tiles are added in steps of about two screens, as the last one comes into view. */
+const PAGE_TILES = 18;
+/** Setting up a terminal is costly, so neighbours take turns. */
+const STAGGER_MS = 25;
+
 export function GridView(): ReactNode {
   const all = useHerd();
   const [filter] = useFilter();
+  const [limit, setLimit] = useState(PAGE_TILES);
+  const showMore = useCallback(() => startTransition(() => setLimit((shown) => shown + PAGE_TILES)), []);
   const search = useRef<HTMLInputElement>(null);
   useCommands("Grid", [
     { title: "Search the grid", icon: Search, keys: "/", run: () => search.current?.select() },
@@ -33,8 +40,8 @@ export function GridView(): ReactNode {
         </EmptyState>
       ) : (
         <ul className={styles.grid}>
-          {sessions.map(({ id }) => (
-            <Tile key={id} id={id} />
+          {sessions.slice(0, limit).map(({ id }, index) => (
+            <Tile key={id} id={id} onSeen={index === limit - 1 ? showMore : undefined} />
           ))}
         </ul>
       )}
@@ -42,26 +49,46 @@ export function GridView(): ReactNode {
   );
 }
 
+let lastTurnAt = 0;
+
+function nextTurnMs(): number {
+  const now = performance.now();
+  lastTurnAt = Math.max(now, lastTurnAt + STAGGER_MS);
+  return lastTurnAt - now;
+}
+
 /** Only a tile in view has a terminal and a socket. */
-const Tile = memo(function Tile({ id }: { id: string }) {
+const Tile = memo(function Tile({ id, onSeen }: { id: string; onSeen?(): void }) {
   const entry = useEntry(id);
   const tile = useRef<HTMLLIElement>(null);
   const [inView, setInView] = useState(false);
+  const live = useIsLive();
   useEffect(() => {
-    const observer = new IntersectionObserver((changes) => setInView(changes.at(-1)?.isIntersecting ?? false));
+    let turn: ReturnType<typeof setTimeout> | undefined;
+    const observer = new IntersectionObserver((changes) => {
+      clearTimeout(turn);
+      if (changes.at(-1)?.isIntersecting) turn = setTimeout(() => setInView(true), nextTurnMs());
+      else setInView(false);
+    });
     if (tile.current) observer.observe(tile.current);
-    return () => observer.disconnect();
+    return () => {
+      clearTimeout(turn);
+      observer.disconnect();
+    };
   }, []);
+  useEffect(() => {
+    if (inView) onSeen?.();
+  }, [inView, onSeen]);
   if (!entry) return null;
   const { session, hold } = entry;
   return (
-    <li ref={tile} className={styles.tile} data-row={id} data-waiting={hold !== null}>
+    <li ref={tile} className={styles.tile} data-row={id} data-waiting={live && hold !== null}>
       <div className={styles.heading}>
         <span className="mono faint">{session.desig}</span>
         <Link href={sessionPath(session, "terminal")} className="truncate" data-open>
           {session.name}
         </Link>
-        <span className={`${styles.repo} truncate`}>{baseName(session.repoPath)}</span>
+        <span className={`${styles.repo} truncate desktop-only`}>{baseName(session.repoPath)}</span>
         <SessionState session={session} hold={hold} />
       </div>
       <div className={styles.screen} inert>
