@@ -9,6 +9,10 @@ export interface Remotes {
   repos: RepoRef[];
   /** Whose repositories a branch may have been pushed to, likeliest first. */
   pushOwners(branch: string): string[];
+  /** The remote that stands for this repository. */
+  remoteOf(repo: Pick<RepoRef, "owner" | "name">): string | undefined;
+  /** The remote that a branch is pushed to, and its repository. */
+  pushTarget(branch: string): { remote: string; repo: RepoRef | undefined } | null;
 }
 
 export async function readRemotes(cwd: string, env: Env): Promise<Remotes> {
@@ -33,6 +37,13 @@ export async function readRemotes(cwd: string, env: Env): Promise<Remotes> {
   const names = rows.flatMap(([key]) => /^remote\.(.*)\.url$/.exec(key)?.[1] ?? []);
   return {
     repos: [...new Set(["upstream", "origin", ...names])].flatMap(reposOf),
+    remoteOf: (repo) =>
+      ["upstream", "origin", ...names].find((name) => reposOf(name).some((it) => isSameRepo(it, repo))),
+    pushTarget(branch) {
+      const wanted = [valueOf(`branch.${branch}.pushremote`), valueOf("remote.pushdefault"), "origin", ...names];
+      const remote = wanted.find((name) => name !== undefined && names.includes(name));
+      return remote ? { remote, repo: reposOf(remote)[0] } : null;
+    },
     pushOwners: (branch) =>
       [
         valueOf(`branch.${branch}.pushremote`),
@@ -43,4 +54,8 @@ export async function readRemotes(cwd: string, env: Env): Promise<Remotes> {
         .flatMap(reposOf)
         .map((repo) => repo.owner),
   };
+}
+
+export function isSameRepo(a: Pick<RepoRef, "owner" | "name">, b: Pick<RepoRef, "owner" | "name">): boolean {
+  return `${a.owner}/${a.name}`.toLowerCase() === `${b.owner}/${b.name}`.toLowerCase();
 }

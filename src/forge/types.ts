@@ -36,6 +36,8 @@ export interface Capabilities {
   stacks: boolean;
   /** Whether `gh` commands (merge, rerun, stack) work here. Where they do not, merge with `Forge.merge`. */
   ghCommands: boolean;
+  /** It reads the branches of the repository on this machine, so nothing is pushed or fetched. */
+  sharesRepository?: boolean;
 }
 
 export interface Quota {

@@ -1,0 +1,45 @@
+// A commit's checks, as one state.
+import type { Check, PullRequest } from "../../forge/types";
+import type { PrConfig } from "../../pr/config/defaults";
+import { type CheckGroups, groupChecks } from "../../pr/engine/checks";
+import type { Checks } from "./wire";
+
+/** Only the newest run of each check counts. */
+export function newestRuns(checks: Check[]): Check[] {
+  const keyOf = ({ name, run }: Check): string => [run?.workflowId ?? run?.workflowName, run?.event, name].join("\n");
+  const newest = new Map<string, number>();
+  for (const check of checks) {
+    newest.set(keyOf(check), Math.max(newest.get(keyOf(check)) ?? 0, Number(check.run?.id ?? 0)));
+  }
+  return checks.filter((check) => !check.run || Number(check.run.id) === newest.get(keyOf(check)));
+}
+
+/** The user's engine configuration, as the server applies it. */
+export function serverConfig(config: PrConfig): PrConfig {
+  return {
+    ...config,
+    // Many repositories test only on push, and a merge must not overlook those runs.
+    checks: { ...config.checks, ciTriggerEvents: [...config.checks.ciTriggerEvents, "push"] },
+    // Tidying comments is not worth an agent's turn.
+    iterate: { ...config.iterate, minimizeComments: "none", minimizeApprovals: false },
+  };
+}
+
+export function checkGroups(pr: PullRequest, config: PrConfig): CheckGroups {
+  return groupChecks({ ...pr, checks: newestRuns(pr.checks) }, config);
+}
+
+export function checksState({ failing, inProgress, unreported, passing }: CheckGroups): Checks {
+  if (failing.length > 0) return "failure";
+  if (inProgress.length > 0 || unreported.length > 0) return "pending";
+  return passing.length > 0 ? "success" : "none";
+}
+
+export function checksCleared(pr: PullRequest, config: PrConfig, noCi: boolean): boolean {
+  const state = checksState(checkGroups(pr, config));
+  return state === "success" || (state === "none" && noCi);
+}
+
+export function isConflicting({ mergeable, mergeStateStatus }: PullRequest): boolean {
+  return mergeable === "CONFLICTING" || mergeStateStatus === "DIRTY";
+}
