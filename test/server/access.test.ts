@@ -37,10 +37,11 @@ const all = (selected, answer) => Object.fromEntries(selected.map(({ name }) => 
 const guarded = routes.filter((route) => route.scope !== "public");
 const writes = routes.filter((route) => route.method !== "GET" || route.isSocket);
 
-test("only health and login are public", () => {
+test("only health, login and the signed webhook are public", () => {
   expect(routes.filter((route) => route.scope === "public").map((route) => route.name)).toEqual([
     "GET /api/health",
     "POST /api/login",
+    "POST /api/webhooks/forge",
   ]);
 });
 

@@ -103,11 +103,15 @@ export function mutationRoot(state: State, views: Views, applied: Mutation[]) {
     addComment({ subjectId, body }) {
       find(state.prs, subjectId, prId).comments.push(newComment("IC", body));
     },
-    createPullRequest({ repositoryId, title, body, headRefName: headRef, baseRefName: baseRef, draft }) {
+    createPullRequest({ repositoryId, title, body, headRefName: head, baseRefName: baseRef, draft }) {
       const repo = find([...state.repos.values()], repositoryId, ({ name }) => `R_${name}`);
-      const headSha = repo.branches[headRef];
+      const [headRef, forkOwner] = head.split(":").reverse();
+      const headRepo = forkOwner ? repo.name.replace(/^[^/]+/, forkOwner) : repo.name;
+      const headSha = state.repo(headRepo).branches[headRef];
       refuseIf(!headSha, "Head ref must be a branch");
-      const exists = repo.prs.some((pr) => pr.state === "OPEN" && pr.headRef === headRef && pr.baseRef === baseRef);
+      const exists = repo.prs.some(
+        (pr) => pr.state === "OPEN" && pr.headRepo === headRepo && pr.headRef === headRef && pr.baseRef === baseRef,
+      );
       refuseIf(exists, `A pull request already exists for ${headRef}.`);
       const pr = state.addPr({
         repo: repo.name,
@@ -115,15 +119,19 @@ export function mutationRoot(state: State, views: Views, applied: Mutation[]) {
         body,
         headRef,
         headSha,
+        headRepo,
         baseRef,
         draft,
         author: { login: VIEWER },
       });
+      repo.git?.sync();
       return { pullRequest: views.pullRequest(pr) };
     },
     updatePullRequestBranch(input) {
       const pr = pinned(input);
       refuseIf(pr.mergeable === "CONFLICTING", "merge conflict between base and head");
+      const { git } = state.repo(pr.repo);
+      if (git) return git.update(pr);
       Object.assign(pr, { headSha: fakeSha(`update ${pr.headSha}`), checks: [], commitCount: pr.commitCount + 1 });
       if (pr.mergeStateStatus === "BEHIND") pr.mergeStateStatus = "CLEAN";
     },
@@ -132,7 +140,8 @@ export function mutationRoot(state: State, views: Views, applied: Mutation[]) {
       refuseIf(pr.draft, "Pull Request is still a draft");
       refuseIf(state.repo(pr.repo).mergeQueue, "Changes must be made through the merge queue");
       refuseIf(!["CLEAN", "UNSTABLE", "HAS_HOOKS"].includes(pr.mergeStateStatus), "Pull Request is not mergeable");
-      Object.assign(pr, { state: "MERGED", mergeCommit: fakeSha(`merge ${pr.headSha}`) });
+      const mergeCommit = state.repo(pr.repo).git?.merge(pr, input.mergeMethod) ?? fakeSha(`merge ${pr.headSha}`);
+      Object.assign(pr, { state: "MERGED", mergeCommit });
     },
     enablePullRequestAutoMerge(input) {
       const pr = pinned(input);

@@ -154,6 +154,7 @@ export function startGitHub(options: Options = {}) {
       answer = () => Response.json({ message: "Bad credentials" }, { status: 401 });
     }
 
+    for (const repo of state.repos.values()) repo.git?.sync();
     const fault = takeFault(seen);
     fault?.before?.();
     if (fault?.status && fault.afterApplying) await answer();

@@ -132,6 +132,12 @@ export interface Repo {
   /** The checks of commits that are no PR's head. */
   commitChecks: Record<string, CheckSpec[]>;
   prs: Pr[];
+  /** Set by `hostOnGitHub` (git.ts): real commits then stand behind branches, updates and merges. */
+  git?: {
+    sync(): void;
+    update(pr: Pr): void;
+    merge(pr: Pr, method: string): string;
+  };
 }
 
 export const VIEWER = "viewer";
