@@ -109,7 +109,7 @@ test("variants compare; a large diff keeps its place; files, shell, relaunch and
   const name = (n: number) => `many/${String(n).padStart(3, "0")}.ts`;
   writeFiles(
     kept.worktreePath,
-    Object.fromEntries(Array.from({ length: 300 }, (_, n) => [name(n), `const n${n} = 1;\n`.repeat(9)])),
+    Object.fromEntries(Array.from({ length: 300 }, (_, n) => [name(n), `const n${n} = 1;\n${"f();\n".repeat(8)}`])),
   );
   await button(page, `Keep ${kept.desig}`).click();
   await button(page, "Archive the others").click();
@@ -120,8 +120,9 @@ test("variants compare; a large diff keeps its place; files, shell, relaunch and
   await line.waitFor();
   const { y } = (await line.boundingBox())!;
   expect(await page.locator("table").count()).toBeLessThan(25);
-  await herd.steer(kept.id, "RUN: seq 500 > first.txt");
+  await herd.steer(kept.id, "RUN: seq 500 > first.txt; sed -i '1i // One.\\n// Two.' many/200.ts");
   await page.getByText("303 files").waitFor();
+  await page.getByText("// Two.").waitFor();
   await until("the line is where it was", async () => Math.abs((await line.boundingBox())!.y - y) < 2, 5000);
   await herd.rested(kept.id);
 

@@ -21,14 +21,18 @@ const IMAGE = /\.(png|jpe?g|gif|webp|avif)$/i;
 
 type Content = { pieces: Piece[] } | { image: Blob } | { refusal: string };
 
-async function read(id: string, path: string, signal: AbortSignal): Promise<Content> {
+async function read(
+  id: string,
+  { path, size }: Pick<FileEntry, "path" | "size">,
+  signal: AbortSignal,
+): Promise<Content> {
   const response = await api.raw("GET /api/sessions/:id/worktree/download", {
     params: { id },
     query: { path },
     signal,
   });
   // A link's own size says nothing of its target's.
-  if (Number(response.headers.get("content-length")) > (IMAGE.test(path) ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES)) {
+  if (Number(response.headers.get("content-length") ?? size) > (IMAGE.test(path) ? MAX_IMAGE_BYTES : MAX_TEXT_BYTES)) {
     await response.body?.cancel();
     return { refusal: "It is too large. Download it instead." };
   }
@@ -40,16 +44,16 @@ async function read(id: string, path: string, signal: AbortSignal): Promise<Cont
 }
 
 export function FileViewer({ id, entry, backHref }: { id: string; entry: FileEntry; backHref: string }): ReactNode {
-  const { path, modifiedAt } = entry;
+  const { path, size, modifiedAt } = entry;
   const [content, setContent] = useState<Content>();
   useEffect(() => {
     const ended = new AbortController();
-    read(id, path, ended.signal).then(
+    read(id, { path, size }, ended.signal).then(
       setContent,
       (error: unknown) => ended.signal.aborted || setContent({ refusal: errorMessage(error) }),
     );
     return () => ended.abort();
-  }, [id, path, modifiedAt]);
+  }, [id, path, size, modifiedAt]);
   const download = `/api/sessions/${id}/worktree/download?${new URLSearchParams({ path })}`;
   return (
     <div className={review.view}>

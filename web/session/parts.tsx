@@ -1,7 +1,8 @@
 // The tabs and header panels of the session view. A feature adds its own here.
-import { type ComponentType, lazy, type ReactNode } from "react";
+import type { ComponentType, ReactNode } from "react";
 import type { Session } from "../../src/herd/wire";
 import { Marks } from "../herd/marks";
+import { onDemand } from "./on-demand";
 import { isArchived, type SessionProps } from "./props";
 import { TimelineTab } from "./timeline-tab";
 
@@ -26,14 +27,14 @@ export const TABS: SessionTab[] = [
     id: "conversation",
     label: "Conversation",
     keys: "c",
-    component: lazy(async () => ({ default: (await import("./conversation-tab")).ConversationTab })),
+    component: onDemand(async () => (await import("./conversation-tab")).ConversationTab),
     applies: isTask,
   },
   {
     id: "terminal",
     label: "Terminal",
     keys: "t",
-    component: lazy(async () => ({ default: (await import("./terminal/terminal-tab")).TerminalTab })),
+    component: onDemand(async () => (await import("./terminal/terminal-tab")).TerminalTab),
     applies: isActive,
     takesKeys: true,
   },
@@ -41,7 +42,7 @@ export const TABS: SessionTab[] = [
     id: "diff",
     label: "Diff",
     keys: "d",
-    component: lazy(async () => ({ default: (await import("./review/diff-tab")).DiffTab })),
+    component: onDemand(async () => (await import("./review/diff-tab")).DiffTab),
     applies: hasWorktree,
     count: ({ diffSize }) => diffSize?.files || undefined,
   },
@@ -49,21 +50,21 @@ export const TABS: SessionTab[] = [
     id: "checkpoints",
     label: "Checkpoints",
     keys: "p",
-    component: lazy(async () => ({ default: (await import("./checkpoints-tab")).CheckpointsTab })),
+    component: onDemand(async () => (await import("./checkpoints-tab")).CheckpointsTab),
     applies: hasWorktree,
   },
   {
     id: "files",
     label: "Files",
     keys: "f",
-    component: lazy(async () => ({ default: (await import("./files-tab")).FilesTab })),
+    component: onDemand(async () => (await import("./files-tab")).FilesTab),
     applies: hasWorktree,
   },
   {
     id: "shell",
     label: "Shell",
     keys: "s",
-    component: lazy(async () => ({ default: (await import("./terminal/shell-tab")).ShellTab })),
+    component: onDemand(async () => (await import("./terminal/shell-tab")).ShellTab),
     applies: hasWorktree,
     takesKeys: true,
   },

@@ -1,5 +1,5 @@
 import { ArchiveRestore } from "lucide-react";
-import { type ReactNode, Suspense, useRef } from "react";
+import { type ReactNode, useRef } from "react";
 import { useParams } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import type { Hold, Session } from "../../src/herd/wire";
@@ -68,9 +68,7 @@ function Shown({ session, hold, tabId }: { session: Session; hold: Hold | null; 
         <Tabs label="Views of the session" tabs={links} />
       </div>
       <div className={styles.content}>
-        <CrashBoundary key={current?.id}>
-          <Suspense>{current && <current.component session={session} />}</Suspense>
-        </CrashBoundary>
+        <CrashBoundary key={current?.id}>{current && <current.component session={session} />}</CrashBoundary>
       </div>
       {showHold && (
         <div ref={holdBox} className={styles.hold} data-asking={asking}>

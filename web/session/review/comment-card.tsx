@@ -15,6 +15,13 @@ interface CommentCardProps {
   adrift?: boolean;
 }
 
+/** The card is drawn anew when its line moves, which must not take the keys from another field. */
+function takeFocus(field: HTMLTextAreaElement | null): void {
+  if (!field || document.activeElement?.matches("input, textarea")) return;
+  field.focus({ preventScroll: field.value !== "" });
+  field.setSelectionRange(field.value.length, field.value.length);
+}
+
 export function CommentCard({ comment, review, adrift }: CommentCardProps): ReactNode {
   const open = useCell(editing) === comment.id;
 
@@ -44,7 +51,7 @@ export function CommentCard({ comment, review, adrift }: CommentCardProps): Reac
       {open ? (
         <>
           <textarea
-            autoFocus
+            ref={takeFocus}
             aria-label="Comment"
             placeholder="What should change?"
             value={comment.text}

@@ -11,6 +11,7 @@ import { Segmented } from "../../ui/tabs";
 import { CommentCard } from "./comment-card";
 import { estimatePx, FILE_HEADER_PX, FileDiff, type FileDiffProps } from "./file-diff";
 import { FileList } from "./file-list";
+import { KeepPlace } from "./keep-place";
 import { Near, NearScroller } from "./near";
 import styles from "./review.module.css";
 
@@ -119,6 +120,7 @@ export function DiffView({ files, source, review, listed = false, children }: Di
               />
             ))}
           </div>
+          <KeepPlace column={column} version={files} />
         </NearScroller>
       </div>
     </div>

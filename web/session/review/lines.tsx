@@ -68,7 +68,15 @@ const Table = memo(function Table({
     if (!onComment) return <span>{number}</span>;
     const label = `Comment on ${side === "old" ? "removed " : ""}line ${lineOf(change)}`;
     return (
-      <button type="button" aria-label={label} onClick={() => onComment(change)}>
+      <button
+        type="button"
+        aria-label={label}
+        onClick={(event) => {
+          // Safari leaves the focus in the field that had it.
+          event.currentTarget.focus();
+          onComment(change);
+        }}
+      >
         {number}
       </button>
     );

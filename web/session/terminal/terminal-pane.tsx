@@ -1,7 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import type { Terminal } from "@xterm/xterm";
 import { Search } from "lucide-react";
-import { type ReactNode, use, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useCommands } from "../../app/commands";
 import { useCell } from "../../data/cell";
 import { TerminalKeys } from "../../phone/terminal-keys";
@@ -27,7 +27,7 @@ interface TerminalPaneProps {
 
 /** Give it a new `key` when the terminal is replaced. */
 export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPaneProps): ReactNode {
-  use(fontLoaded);
+  const ready = useCell(fontLoaded);
   const box = useRef<HTMLDivElement>(null);
   const [attached, setAttached] = useState<{ xterm: Terminal; link: PtyLink }>();
   const [finding, setFinding] = useState(false);
@@ -35,7 +35,7 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
 
   useEffect(() => {
     const parent = box.current;
-    if (!parent) return;
+    if (!parent || !ready) return;
     const xterm = openXterm(parent, {
       fontSize: isTouch() ? 12 : 13,
       scrollback: SCROLLBACK_LINES,
@@ -73,7 +73,7 @@ export function TerminalPane({ id, shell = false, isAgent = false }: TerminalPan
       link.close();
       xterm.dispose();
     };
-  }, [id, shell, isAgent]);
+  }, [id, shell, isAgent, ready]);
 
   useCommands("Terminal", [
     { title: "Type in the terminal", keys: "i", run: () => attached?.xterm.focus() },

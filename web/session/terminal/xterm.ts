@@ -2,6 +2,7 @@ import "@xterm/xterm/css/xterm.css";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { type ITerminalOptions, Terminal } from "@xterm/xterm";
 import { guardErase } from "../../../src/terminal/erase-guard";
+import { cell } from "../../data/cell";
 import { token } from "../../design/theme";
 
 /** Dark in both themes, because the host tells programs that they draw light on dark. */
@@ -29,9 +30,10 @@ const THEME = {
 };
 
 /** xterm measures a cell once, so the font has to be there first. One that fails to load leaves the fallback. */
-export const fontLoaded = Promise.allSettled(
+export const fontLoaded = cell(false);
+void Promise.allSettled(
   ["400", "600"].map((weight) => document.fonts.load(`${weight} 13px ${token("--font-mono")}`)),
-);
+).then(() => fontLoaded.set(true));
 
 /** An emulator that lays text out as the host's does. */
 export function openXterm(parent: HTMLElement, options: ITerminalOptions): Terminal {
