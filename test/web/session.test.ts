@@ -122,7 +122,7 @@ test("variants compare; a large diff keeps its place; files, shell, relaunch and
   expect(await page.locator("table").count()).toBeLessThan(25);
   await herd.steer(kept.id, "RUN: seq 500 > first.txt; sed -i '1i // One.\\n// Two.' many/200.ts");
   await page.getByText("303 files").waitFor();
-  await page.getByText("// Two.").waitFor();
+  await page.getByText("// Two.", { exact: true }).waitFor();
   await until("the line is where it was", async () => Math.abs((await line.boundingBox())!.y - y) < 2, 5000);
   await herd.rested(kept.id);
 
