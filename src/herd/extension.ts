@@ -3,11 +3,16 @@ import type { SessionTool } from "./ingress/tool";
 import type { LiveSession } from "./sessions/live";
 import type { View } from "./sessions/projection";
 import type { Start } from "./sessions/start";
+import type { Started } from "./wire";
 
 type Awaitable<T> = T | Promise<T>;
 
 /** How another feature takes part in sessions. A plain session gets no instructions, tools or context. */
 export interface Extension {
+  /** Takes over a task that should not start here and now. The highest feature is asked first, before any `prepare`. */
+  divert?(start: Start): Awaitable<Started | null>;
+  /** The task that `divert` stored under this `origin.id`, while it has no session here. Asked before `start` too. */
+  diverted?(id: string): Awaitable<Started | null>;
   /** Adjusts a task before anything is made for it, or refuses it by throwing a Fault. */
   prepare?(start: Start): Awaitable<Start>;
   /** Added to the agent's system prompt. */

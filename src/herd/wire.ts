@@ -194,6 +194,8 @@ export const NewTask = AgentChoice.extend({
   issueRef: IssueRef.optional().describe("The issue that the task is for"),
   sandboxProfile: SandboxProfile.optional(),
   plain: z.boolean().optional(),
+  force: z.boolean().optional().describe("Start it even while usage is high"),
+  afterSession: z.string().min(1).max(200).optional().describe("Hold it until this session's work has landed"),
   terminal: z.literal(false).optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
@@ -204,10 +206,23 @@ export const NewSession = z.discriminatedUnion("terminal", [
 ]);
 export type NewSession = z.infer<typeof NewSession>;
 
+/** A task that was accepted and stored, and starts later. */
+export const Held = z.object({
+  held: z.literal(true),
+  id: z.string().describe("Its session will have the same id"),
+  count: z.number().describe("How many tasks are held"),
+  reason: z.enum(["usage", "capacity", "after"]).optional(),
+});
+export type Held = z.infer<typeof Held>;
+
+export const Started = z.union([Session, Held]);
+export type Started = z.infer<typeof Started>;
+
 export const Dispatch = z.object({
   id: z.string(),
-  state: z.enum(["pending", "started", "failed"]),
+  state: z.enum(["pending", "started", "held", "failed"]),
   sessionId: z.string().optional(),
+  heldId: z.string().optional(),
   reason: z.string().optional(),
   code: z.string().optional(),
 });

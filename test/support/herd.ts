@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../src/base/subprocess";
-import type { NewTask, Session } from "../../src/herd/wire";
+import type { NewTask, Session, Started } from "../../src/herd/wire";
 import { connectTerminal } from "../../src/terminal/client";
 import { prepareAgentHome } from "./agent-home";
 import { makeRepo } from "./scratch";
@@ -13,6 +13,11 @@ import { until } from "./until";
 export const PROVIDERS = ["claude", "codex"] as const;
 
 export type TestHerd = Awaited<ReturnType<typeof startHerd>>;
+
+export function notHeld(started: Started): Session {
+  if ("held" in started) throw new Error(`the task was held: ${started.reason}`);
+  return started;
+}
 
 /** Agents run commands without asking, unless `bypassPermissions` is false. */
 export async function startHerd(
@@ -65,7 +70,7 @@ export async function startHerd(
     screen,
     when,
     start: (prompt: string, task: Partial<NewTask> = {}) =>
-      api.call("POST /api/sessions", { body: { repoPath: repo, prompt, ...task } }),
+      api.call("POST /api/sessions", { body: { repoPath: repo, prompt, ...task } }).then(notHeld),
     steer: async (id: string, text: string) =>
       (await api.call("POST /api/sessions/:id/reply", { params: { id }, body: { text } })).steer,
     steers: (id: string) => api.call("GET /api/sessions/:id/steers", { params: { id } }),

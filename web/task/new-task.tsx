@@ -31,6 +31,11 @@ interface Form {
 
 const BLANK: Form = { repoPath: "", branch: "", takeOver: false, choices: [DEFAULT_CHOICE] };
 
+function toastHeld(count: number): void {
+  const text = `${count === 1 ? "The task is" : `${count} tries are`} held while usage is high.`;
+  toast(text, { action: { title: "Show", run: () => navigate("/usage") } });
+}
+
 /** Starts the task, and says so with a way to it. The operator stays where they are, free to start the next. */
 async function start(
   { repoPath, branch, takeOver, choices }: Form,
@@ -40,11 +45,17 @@ async function start(
   const variants = choices.map((choice) => Object.fromEntries(Object.entries(choice).filter(([, value]) => value)));
   if (variants.length === 1) {
     const session = await api.call("POST /api/sessions", { body: { ...task, ...variants[0] }, headers });
+    if ("held" in session) return toastHeld(1);
     return toast(`Started ${session.desig}.`, { action: { title: "Open", run: () => navigate(sessionPath(session)) } });
   }
-  const { sessions, errors } = await api.call("POST /api/sessions/variants", { body: { ...task, variants }, headers });
+  const { sessions, held, errors } = await api.call("POST /api/sessions/variants", {
+    body: { ...task, variants },
+    headers,
+  });
   const compare = { title: "Compare", run: () => navigate(`/compare/${sessions[0]?.variantGroup}`) };
-  toast(`Started ${sessions.map((session) => session.desig).join(", ")}.`, { action: compare });
+  if (held.length > 0) toastHeld(held.length);
+  if (sessions.length > 0)
+    toast(`Started ${sessions.map((session) => session.desig).join(", ")}.`, { action: compare });
   for (const { variant, error } of errors) toast(`Try ${variant + 1} did not start: ${error}`, { failed: true });
 }
 
@@ -84,7 +95,8 @@ export function NewTask({ close }: { close(): void }): ReactNode {
   }
 
   async function openShell(): Promise<void> {
-    navigate(sessionPath(await api.call("POST /api/sessions", { body: { repoPath, terminal: true } })));
+    const shell = await api.call("POST /api/sessions", { body: { repoPath, terminal: true } });
+    if (!("held" in shell)) navigate(sessionPath(shell));
   }
 
   return (

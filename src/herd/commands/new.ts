@@ -4,7 +4,7 @@ import type { Cli, Register } from "../../base/cli/cli";
 import { usage } from "../../base/cli/exit";
 import { Fault } from "../../base/errors";
 import type { HerdApi } from "../routes";
-import type { AgentChoice, SandboxProfile, Session } from "../wire";
+import type { AgentChoice, SandboxProfile, Started } from "../wire";
 import type { Client } from "./lookup";
 import { IMAGE_FLAG, sendOnce, upload } from "./sending";
 
@@ -29,6 +29,8 @@ interface NewFlags extends AgentFlags {
   autopilot?: boolean;
   research?: boolean;
   pr?: number;
+  force?: boolean;
+  after?: string;
   terminal?: boolean;
 }
 
@@ -81,14 +83,22 @@ export const registerNew: Register = (program, cli) => {
     .addOption(sandbox.choices(["trusted", "standard", "autonomous"]))
     .option("--plan-gate", "have it write a plan, which is reviewed before any code")
     .option("--autopilot", "keep it going, without you, until its pull request is ready")
-    .option("--research", "its deliverable is an answer, not a pull request");
+    .option("--research", "its deliverable is an answer, not a pull request")
+    .option("--force", "start it even while usage is high")
+    .option("--after <task>", "hold it until that task's pull request has landed");
   const taskOnly = command.options.map((option) => option.attributeName()).filter((name) => name !== "repo");
   command
     .addOption(terminal.conflicts(taskOnly))
     .action((prompt: string | undefined, flags: NewFlags) => start(cli, prompt, flags));
 };
 
-const created = ({ desig, id, name }: Session): string => `created ${desig} (${id}) — ${name}`;
+const HELD_UNTIL = { usage: "usage falls", capacity: "there is capacity", after: "the task before it has landed" };
+
+export function created(started: Started): string {
+  if (!("held" in started)) return `created ${started.desig} (${started.id}) — ${started.name}`;
+  const until = started.reason ? ` until ${HELD_UNTIL[started.reason]}` : "";
+  return `held ${started.id}${until}; ${started.count} waiting`;
+}
 
 async function start(cli: Cli, argument: string | undefined, flags: NewFlags): Promise<void> {
   if (flags.terminal && argument !== undefined) throw usage("--terminal opens a shell, and takes no prompt.");
@@ -107,6 +117,8 @@ async function start(cli: Cli, argument: string | undefined, flags: NewFlags): P
     planGateEnabled: flags.planGate,
     autopilotEnabled: flags.autopilot,
     research: flags.research,
+    force: flags.force,
+    afterSession: flags.after,
     ...(await agentChoice(api, flags)),
     images: await upload(api, flags.image),
   };
@@ -114,7 +126,7 @@ async function start(cli: Cli, argument: string | undefined, flags: NewFlags): P
   if (prompt !== null && variants) {
     const body = { ...task, prompt, variants };
     const result = await sendOnce((headers) => api.call("POST /api/sessions/variants", { body, headers }));
-    cli.print(result, () => result.sessions.map(created).join("\n"));
+    cli.print(result, () => [...result.sessions, ...result.held].map(created).join("\n"));
     const failures = result.errors.map(({ variant, error }) => `variant ${variant + 1} did not start: ${error}`);
     if (failures.length > 0) throw new Fault(502, "variant_failed", failures.join("\n"));
     return;

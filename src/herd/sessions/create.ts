@@ -44,7 +44,7 @@ export async function createSession(herd: Herd, request: NewSession, origin: Ori
   return request.terminal ? createShell(herd, repoPath, origin) : createTask(herd, { ...request, repoPath }, origin);
 }
 
-function checkChild(herd: Herd, parent: LiveSession, repoPath: string, request: NewSession): void {
+export function checkChild(herd: Herd, parent: LiveSession, repoPath: string, request: NewSession): void {
   const refuse = (message: string): Fault => new Fault(403, "child_refused", message);
   if (request.terminal) throw refuse("An agent cannot open a shell session.");
   if (herd.context.settings.get(bypassPermissions, repoPath) && !parent.record.bypassesPermissions) {

@@ -1,7 +1,8 @@
 // Idempotency keys: a start that is asked for twice happens once.
 import { Fault, toFault } from "../../base/errors";
 import type { Herd } from "../herd";
-import type { Dispatch, Session } from "../wire";
+import type { Dispatch, Started } from "../wire";
+import { findStarted } from "./start";
 
 const MAX_KEY_CHARS = 200;
 const CANCELED = { status: 409, code: "dispatch_canceled", reason: "That Idempotency-Key was cancelled." };
@@ -10,17 +11,20 @@ const INTERRUPTED = {
   code: "dispatch_interrupted",
   reason: "The server stopped in the middle of that start and undid it. Send it again with a new key.",
 };
+const GONE = { code: "dispatch_gone", reason: "The task of that Idempotency-Key has since been discarded." };
 
 const find = (herd: Herd, key: string) =>
   herd.context.db.selectFrom("dispatches").selectAll().where("id", "=", key).executeTakeFirst();
+
+const stateOf = (started: Started): Dispatch["state"] => ("held" in started ? "held" : "started");
 
 /** Runs `start` with the id of the session to be, unless `key` has an outcome already: then that is given again. */
 export function dispatchOnce(
   herd: Herd,
   key: string | null,
   body: unknown,
-  start: (sessionId: string) => Promise<Session>,
-): Promise<Session> {
+  start: (sessionId: string) => Promise<Started>,
+): Promise<Started> {
   const sessionId = crypto.randomUUID();
   if (key === null) return start(sessionId);
   if (key === "" || key.length > MAX_KEY_CHARS) {
@@ -34,17 +38,21 @@ export function dispatchOnce(
       throw new Fault(409, "dispatch_payload_mismatch", "That Idempotency-Key was used for another request.");
     }
     if (known?.state === "failed") throw new Fault(known.status ?? 500, known.code ?? "internal", known.reason ?? "");
-    if (known) return herd.show(known.sessionId ?? "");
+    if (known) {
+      const started = await findStarted(herd, known.sessionId ?? "");
+      if (!started) throw new Fault(409, GONE.code, GONE.reason);
+      return started;
+    }
 
     await db.insertInto("dispatches").values({ id: key, bodyHash, state: "pending", sessionId }).execute();
     const row = db.updateTable("dispatches").where("id", "=", key);
-    const session = await start(sessionId).catch(async (error) => {
+    const started = await start(sessionId).catch(async (error) => {
       const { status, code, message: reason } = toFault(error);
       await row.set({ state: "failed", sessionId: null, status, code, reason }).execute();
       throw error;
     });
-    await row.set({ state: "started" }).execute();
-    return session;
+    await row.set({ state: stateOf(started) }).execute();
+    return started;
   });
 }
 
@@ -52,7 +60,11 @@ export async function showDispatch(herd: Herd, key: string): Promise<Dispatch> {
   const row = await find(herd, key);
   if (!row) throw new Fault(404, "dispatch_not_found", "No request has used that key.");
   if (row.state === "failed") return { id: key, state: row.state, code: row.code ?? "", reason: row.reason ?? "" };
-  return { id: key, state: row.state, ...(row.state === "started" && { sessionId: row.sessionId ?? "" }) };
+  if (row.state === "pending") return { id: key, state: row.state };
+  const started = await findStarted(herd, row.sessionId ?? "");
+  if (!started && row.state === "held") return { id: key, state: "failed", ...GONE };
+  if (started && "held" in started) return { id: key, state: "held", heldId: started.id, reason: started.reason };
+  return { id: key, state: "started", sessionId: started?.id ?? row.sessionId ?? "" };
 }
 
 /** Blocks a key for good, unless its request has arrived. */
@@ -66,10 +78,14 @@ export async function cancelDispatch(herd: Herd, key: string): Promise<void> {
   });
 }
 
-/** After a restart: a pending start either got as far as a session, or has been undone. */
+/** After a restart: a pending start either got as far as a session or a held task, or has been undone. */
 export async function settleDispatches(herd: Herd): Promise<void> {
   const { db } = herd.context;
-  const pending = db.updateTable("dispatches").where("state", "=", "pending");
-  await pending.set({ state: "started" }).where("sessionId", "in", db.selectFrom("sessions").select("id")).execute();
-  await pending.set({ state: "failed", sessionId: null, ...INTERRUPTED }).execute();
+  for (const row of await db.selectFrom("dispatches").selectAll().where("state", "=", "pending").execute()) {
+    const started = await findStarted(herd, row.sessionId ?? "");
+    const outcome = started
+      ? { state: stateOf(started) }
+      : { state: "failed" as const, sessionId: null, ...INTERRUPTED };
+    await db.updateTable("dispatches").set(outcome).where("id", "=", row.id).execute();
+  }
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { errorMessage } from "../../base/errors";
-import { type Caller, route } from "../../base/routes";
+import { type Caller, Reply, route } from "../../base/routes";
 import type { Herd } from "../herd";
 import { checkWorktrees } from "../housekeeping";
-import { AgentChoice, Block, Dispatch, Hold, NewSession, NewTask, Ok, Question, Session } from "../wire";
+import { AgentChoice, Block, Dispatch, Held, Hold, NewSession, NewTask, Ok, Question, Session, Started } from "../wire";
 import { archive, restore } from "./archive";
 import { chooseAgent } from "./choice";
 import { type Origin, repoAt } from "./create";
@@ -17,7 +17,7 @@ const DONE_VIEW_MS = 48 * 3600_000;
 const MAX_VARIANTS = 8;
 const ok = { ok: true } as const;
 
-const originOf = (caller: Caller): Pick<Origin, "parentId" | "mayLoosen"> => ({
+export const originOf = (caller: Caller): Pick<Origin, "parentId" | "mayLoosen"> => ({
   parentId: caller.kind === "session" ? caller.sessionId : null,
   mayLoosen: caller.kind === "operator" && caller.scope === "full",
 });
@@ -83,16 +83,19 @@ export function sessionRoutes(herd: Herd) {
       handle: () => bySession("question"),
     }),
     "POST /api/sessions": route({
-      summary: "Start a task, or a shell. An Idempotency-Key header makes a retry give the first outcome",
+      summary:
+        "Start a task or a shell; a task that is held answers 200. An Idempotency-Key header makes a retry give the first outcome",
       scope: "submit",
       agents: "any",
       body: NewSession,
-      response: Session,
+      response: Started,
       status: 201,
-      handle: ({ body, caller, request }) =>
-        dispatchOnce(herd, request.headers.get("idempotency-key"), body, (id) =>
+      async handle({ body, caller, request }) {
+        const started = await dispatchOnce(herd, request.headers.get("idempotency-key"), body, (id) =>
           startSession(herd, body, { id, ...originOf(caller) }),
-        ),
+        );
+        return "held" in started ? new Reply(started, { status: 200 }) : started;
+      },
     }),
     "POST /api/sessions/variants": route({
       summary: "Start one prompt on several agents, as sessions that share a variantGroup",
@@ -103,6 +106,7 @@ export function sessionRoutes(herd: Herd) {
       }),
       response: z.object({
         sessions: z.array(Session),
+        held: z.array(Held),
         errors: z.array(z.object({ variant: z.number(), error: z.string() })),
       }),
       status: 201,
@@ -111,22 +115,21 @@ export function sessionRoutes(herd: Herd) {
         const tasks = variants.map((variant) => ({ ...task, ...variant }));
         const repoPath = await repoAt(herd, task.repoPath);
         for (const choice of tasks) await chooseAgent(herd, repoPath, choice);
-        const sessions: Session[] = [];
+        const started: Started[] = [];
         const errors: { variant: number; error: string }[] = [];
         for (const [variant, body] of tasks.entries()) {
-          const [first] = sessions;
-          // All start from one commit, so that their diffs compare.
-          const sameBase = { ...body, baseCommit: first?.baseCommit ?? body.baseCommit };
+          const [first] = started;
           const start = (id: string) =>
-            startSession(herd, sameBase, { id, ...originOf(caller), variantGroup: first?.id ?? id });
+            startSession(herd, body, { id, ...originOf(caller), variantGroup: first?.id ?? id });
           try {
-            sessions.push(await dispatchOnce(herd, key && `${key}:${variant}`, body, start));
+            started.push(await dispatchOnce(herd, key && `${key}:${variant}`, body, start));
           } catch (error) {
             if (!first) throw error;
             errors.push({ variant, error: errorMessage(error) });
           }
         }
-        return { sessions, errors };
+        const sessions = started.filter((it): it is Session => !("held" in it));
+        return { sessions, held: started.filter((it) => "held" in it), errors };
       },
     }),
     "GET /api/dispatches/:id": route({
