@@ -1,6 +1,8 @@
 // The seam between Shepherd and an agent CLI. Nothing outside this folder knows which CLI it is talking to.
 import type { Screen } from "../terminal/types";
 
+export type RoleTools = "none" | "read" | "edit";
+
 export interface LaunchSpec {
   /** A private folder of the session, for the files that the launch needs. */
   dir: string;
@@ -19,6 +21,13 @@ export interface LaunchSpec {
   instructions: string;
   /** Otherwise the user's own permission mode applies. */
   bypassPermissions: boolean;
+  /**
+   * For a job, on a built-in provider: only these tools and Shepherd's own, with all else denied unasked, and no hook,
+   * MCP server or permission of the user or of the folder.
+   */
+  role?: RoleTools;
+  /** Shepherd's sandbox holds the role to its tools' rights. The CLI's own sandbox cannot start in there. */
+  roleIsConfined?: boolean;
   /** Where hooks are POSTed, and Shepherd's MCP endpoint. Null leaves either out. */
   hooksUrl: string | null;
   mcpUrl: string | null;
@@ -185,6 +194,8 @@ export interface AgentProvider {
   launch(spec: LaunchSpec): Promise<Launch>;
   /** Whether it can run on the server's Anthropic API key. */
   takesApiKey?: boolean;
+  /** Removes what a launch noted of `folder` in the user's settings, just before that folder is deleted. */
+  forgetFolder?(folder: string, env: Record<string, string>): Promise<void>;
   /** Whether `LaunchSpec.toolGuard` takes effect. */
   guardsTools: boolean;
   /** The variable that moves the CLI's own folder. */

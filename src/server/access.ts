@@ -35,6 +35,9 @@ export function authorize({ listener, key, rule, caller, id }: Access, sessions:
     if (revokesItself || INCLUDED[caller.scope]?.some((scope) => scope === rule.scope)) return;
     throw insufficientScope();
   }
+  if (sessions.isJob(caller.sessionId) && !(key.includes(" /api/jobs/:id/") && id === caller.sessionId)) {
+    throw insufficientScope("A job's key only hands in that job's result.");
+  }
   if (!rule.agents) throw insufficientScope("A session's key cannot do this. Ask the operator.");
   // What another session has seen or written stays outside a sandbox.
   if (rule.agents === "any" && !(id && sessions.isConfined(caller.sessionId))) return;

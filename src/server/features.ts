@@ -43,6 +43,8 @@ export interface Features extends Pick<Feature, "routes" | "mounts" | "hosts" | 
     verify(headerValue: string): string | null;
     descendsFrom(id: string, ancestorId: string): boolean;
     isConfined(id: string): boolean;
+    /** A role's job has a key too, made from its own id. */
+    isJob(id: string): boolean;
   };
   /** Requests wait until this has finished. */
   start(): Promise<void>;
@@ -141,7 +143,11 @@ export async function createFeatures(
     reported: merged("reported"),
     hosts: features.flatMap((feature) => feature.hosts ?? []),
     sessionKeys: {
-      verify: (key) => herd.live.get(herd.keys.verify(key) ?? "")?.id ?? null,
+      verify(key) {
+        const id = herd.keys.verify(key);
+        return id !== null && (herd.live.has(id) || jobs.isRunning(id)) ? id : null;
+      },
+      isJob: (id) => !herd.live.has(id),
       isConfined: (id) => herd.live.get(id)?.record.sandboxProfile !== "trusted",
       descendsFrom: (id, ancestorId) => herd.descendsFrom(id, ancestorId),
     },

@@ -46,7 +46,11 @@ function start(listener, identify) {
     identify,
     sockets: { "/events": eventsSocket({ events, presence }) },
     mounts: { "/hub": (_, caller) => Response.json(caller.kind) },
-    sessionKeys: { isConfined: () => false, descendsFrom: (id, ancestor) => id === "child" && ancestor === "me" },
+    sessionKeys: {
+      isConfined: () => false,
+      isJob: () => false,
+      descendsFrom: (id, ancestor) => id === "child" && ancestor === "me",
+    },
     guardOrigin: originGuard([]),
   });
   afterAll(() => listening.stop());

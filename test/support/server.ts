@@ -140,7 +140,9 @@ export async function startServer(extraEnv: Env | ((home: string) => Env | Promi
 
   async function stop() {
     await end("SIGTERM");
-    await Promise.all(globSync("sessions/*/*.sock", { cwd: stateDir }).map((path) => closeHost(join(stateDir, path))));
+    await Promise.all(
+      globSync("{sessions,jobs}/*/*.sock", { cwd: stateDir }).map((path) => closeHost(join(stateDir, path))),
+    );
     folder.remove();
   }
 

@@ -5,7 +5,7 @@ import { type Env, findProgram, requireProgram, unknownChoice } from "../program
 import type { AgentProvider } from "../provider";
 import { readerOf } from "../transcripts";
 import { confineClaude } from "./confine";
-import { locateConversation, ownCommands, settingsEnv } from "./home";
+import { forgetFolder, locateConversation, ownCommands, settingsEnv } from "./home";
 import { launchClaude } from "./launch";
 import { readClaudeScreen } from "./screen";
 import { claudeFormat } from "./transcript";
@@ -54,6 +54,7 @@ export const claude: AgentProvider = {
     if (effort && !EFFORTS.includes(effort)) throw unknownChoice("effort", effort, "claude", EFFORTS);
   },
   launch: launchClaude,
+  forgetFolder,
   guardsTools: true,
   takesApiKey: true,
   homeVariable: "CLAUDE_CONFIG_DIR",

@@ -40,25 +40,40 @@ function parseJson<T>(schema: z.ZodType<T>, text: string): T | null {
   }
 }
 
+export function userSettings(env: Env): Record<string, unknown> {
+  return parseJson(z.looseObject({}), readTextFile(join(claudeHome(env), "settings.json")) ?? "") ?? {};
+}
+
 /** The variables that the user's settings add to claude's environment. */
 export function settingsEnv(env: Env): Record<string, unknown> {
-  return parseJson(settingsSchema, readTextFile(join(claudeHome(env), "settings.json")) ?? "")?.env ?? {};
+  return settingsSchema.safeParse(userSettings(env)).data?.env ?? {};
 }
 
 /** Where the record cannot be changed safely, it is left alone and claude asks in its own dialog. */
-export async function trustFolder(folder: string, env: Env): Promise<void> {
+export function trustFolder(folder: string, env: Env): Promise<void> {
+  return changeProject(folder, env, (project) => ({ ...project, hasTrustDialogAccepted: true }));
+}
+
+export async function forgetFolder(folder: string, env: Env): Promise<void> {
+  if (existsSync(folder)) await changeProject(folder, env, () => undefined);
+}
+
+type Project = Record<string, unknown> | undefined;
+
+async function changeProject(folder: string, env: Env, change: (project: Project) => Project): Promise<void> {
   const link = join(env.CLAUDE_CONFIG_DIR || homeOf(env), ".claude.json");
   const path = await realpath(link).catch(() => link);
   const key = await realpath(folder);
   const read = (): z.infer<typeof stateSchema> | null => parseJson(stateSchema, readTextFile(path) ?? "{}");
   try {
-    if (read()?.projects?.[key]?.hasTrustDialogAccepted === true) return;
+    const known = read()?.projects?.[key];
+    if (Bun.deepEquals(change(known), known)) return;
     await withLock(`${link}.lock`, async () => {
       const mode = ((await stat(path).catch(() => null))?.mode ?? 0o600) & 0o777;
       const state = read();
       if (!state) return;
-      state.projects = { ...state.projects, [key]: { ...state.projects?.[key], hasTrustDialogAccepted: true } };
-      writePrivateFile(path, JSON.stringify(state, null, 2), mode);
+      const projects = { ...state.projects, [key]: change(state.projects?.[key]) };
+      writePrivateFile(path, JSON.stringify({ ...state, projects }, null, 2), mode);
     });
   } catch (error) {
     if (!["EACCES", "EPERM", "EROFS", "EBUSY"].includes(errorCode(error) ?? "")) throw error;

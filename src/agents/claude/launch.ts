@@ -6,6 +6,7 @@ import { conversationGone, copySkills, ingressHeaders, launchEnv, MCP_NAME } fro
 import { requireProgram } from "../program";
 import type { Launch, LaunchSpec } from "../provider";
 import { claudeHome, findTranscript, trustFolder } from "./home";
+import { roleArguments, roleSettings } from "./role";
 
 const HOOKS = [...SHARED_HOOKS, "PostToolUseFailure", "StopFailure"];
 /** Each of these outranks a key helper, or competes with it. */
@@ -28,6 +29,7 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
   if (spec.model) argv.push("--model", spec.model);
   if (spec.effort) argv.push("--effort", spec.effort);
   if (spec.bypassPermissions) argv.push("--dangerously-skip-permissions");
+  if (spec.role) argv.push(...roleArguments(spec.role));
   if (spec.instructions) argv.push("--append-system-prompt-file", write("instructions.md", spec.instructions));
   if (spec.mcpUrl) {
     const server = { type: "http", url: spec.mcpUrl, headers: ingressHeaders(spec) };
@@ -41,7 +43,7 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
   }
   // A key in the environment would open a dialog, and reach every command.
   const apiKeyHelper = spec.apiKey && shellQuote(["cat", write("api-key", spec.apiKey)]);
-  argv.push("--settings", write("settings.json", { ...settingsFor(spec), apiKeyHelper }));
+  argv.push("--settings", write("settings.json", { ...settingsFor(spec), ...(apiKeyHelper && { apiKeyHelper }) }));
 
   const env = launchEnv(program, spec);
   if (spec.apiKey) for (const name of OTHER_CREDENTIALS) delete env[name];
@@ -53,6 +55,8 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
 
 /** claude adds these to the user's own. */
 function settingsFor(spec: LaunchSpec): object {
+  const allow = spec.mcpUrl ? [`mcp__${MCP_NAME}`] : [];
+  if (spec.role) return roleSettings(spec.role, spec.env, allow);
   const running = (command: string): object => ({
     hooks: [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }],
   });
@@ -62,7 +66,7 @@ function settingsFor(spec: LaunchSpec): object {
     hooks,
     ...(spec.bypassPermissions && { skipDangerousModePermissionPrompt: true }),
     permissions: {
-      allow: spec.mcpUrl ? [`mcp__${MCP_NAME}`] : [],
+      allow,
       // Otherwise claude stops after a turn to offer making auto mode the user's default.
       ...(spec.bypassPermissions && { disableAutoMode: "disable" }),
     },

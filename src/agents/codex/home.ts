@@ -15,6 +15,7 @@ const ROLLOUT = /\/rollout-[\dT-]{19}-([\w-]+)\.jsonl$/;
 const configSchema = z.object({
   model: z.string().optional(),
   default_permissions: z.string().optional(),
+  mcp_servers: z.record(z.string(), z.unknown()).optional(),
   developer_instructions: z.string().optional(),
   sandbox_workspace_write: z.object({ writable_roots: z.array(z.string()).optional() }).optional(),
 });

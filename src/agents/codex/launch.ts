@@ -10,6 +10,7 @@ import { readOrEmpty } from "../locate";
 import { checkArgument, requireProgram } from "../program";
 import type { Launch, LaunchSpec } from "../provider";
 import { codexHome, findRollout, userConfig } from "./home";
+import { roleSettings } from "./role";
 
 /** The most that codex allows this hook. It warns of more. */
 const SESSION_END_TIMEOUT_SECONDS = 3;
@@ -33,8 +34,12 @@ export async function launchCodex(spec: LaunchSpec): Promise<Launch> {
   set("tui.effects.starfield", false);
   if (spec.model) argv.push("--model", spec.model);
   if (spec.effort) set("model_reasoning_effort", spec.effort);
-  set("projects", { [await realpath(spec.repoPath)]: { trust_level: "trusted" } });
-  if (spec.bypassPermissions) argv.push("--dangerously-bypass-approvals-and-sandbox");
+  // A trusted folder's .codex/config.toml can start programs.
+  set("projects", { [await realpath(spec.repoPath)]: { trust_level: spec.role ? "untrusted" : "trusted" } });
+  if (spec.role) {
+    const servers = Object.keys(own.mcp_servers ?? {});
+    for (const [key, value] of Object.entries(roleSettings(spec, servers))) set(key, value);
+  } else if (spec.bypassPermissions) argv.push("--dangerously-bypass-approvals-and-sandbox");
   else if (own.default_permissions === ":workspace") {
     // This profile ignores the setting below. A stricter one must not be given the flag.
     for (const folder of await commitFolders(spec)) argv.push("--add-dir", folder);
@@ -50,11 +55,12 @@ export async function launchCodex(spec: LaunchSpec): Promise<Launch> {
       url: spec.mcpUrl,
       http_headers_helper: shellQuote(["cat", headers]),
       default_tools_approval_mode: "approve",
+      ...(spec.role && { enabled: true, required: true }),
     });
   }
   const ours = [spec.instructions, await offerSkills(spec)].filter(Boolean);
   if (ours.length > 0)
-    set("developer_instructions", [own.developer_instructions, ...ours].filter(Boolean).join("\n\n"));
+    set("developer_instructions", [!spec.role && own.developer_instructions, ...ours].filter(Boolean).join("\n\n"));
   return { argv, env: launchEnv(program, spec), conversationId: spec.resume?.id ?? null, tookPrompt: false };
 }
 

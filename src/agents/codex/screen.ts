@@ -16,6 +16,8 @@ const PROMPT = /^[›»!](\s|$)/;
 const POINTER = /^ {0,2}[›>] \d+\. /;
 const ENTRY = /^[›•◦■✗✔?⚠]|^\s*▸/;
 const FREE_TEXT = "None of the";
+/** The second is offered for a folder that is marked as untrusted, as a role's is, and leaves it so. */
+const WAYS_IN = ["Trust and continue", "Open restricted"];
 
 export function readCodexScreen(screen: Screen): ScreenReading {
   if (!screen.bracketedPaste) return UNKNOWN;
@@ -27,7 +29,7 @@ export function readCodexScreen(screen: Screen): ScreenReading {
 
   const options = dialog.choices.map(byArrows);
   const takesText = dialog.hints.includes("notes") && dialog.choices.some(({ label }) => label.startsWith(FREE_TEXT));
-  const trust = takesText ? undefined : options.find(({ label }) => label === "Trust and continue");
+  const trust = takesText ? undefined : options.find(({ label }) => WAYS_IN.includes(label));
   return { kind: "menu", shape: "menu", title: dialog.title, options, takesText, ...(trust && { trust }) };
 }
 

@@ -1,6 +1,6 @@
 // What a feature needs in order to have an agent judge or write something for it.
 import type { z } from "zod";
-import type { Tokens } from "../../agents/provider";
+import type { RoleTools, Tokens } from "../../agents/provider";
 import type { Setting } from "../../base/setting";
 import type { SandboxProfile } from "../../herd/wire";
 import type { RoleSettings } from "./settings";
@@ -14,7 +14,7 @@ export interface Role<Input, Result> {
   /** An object schema. The model sees its descriptions, and what it refuses. */
   result: z.ZodObject & z.ZodType<Result>;
   /** `read` adds read-only commands such as `git diff`. `edit` may also change the checkout's files. */
-  tools: "none" | "read" | "edit";
+  tools: RoleTools;
   /** Counted from the launch. */
   timeLimitMs: number | Setting<number>;
   settings: RoleSettings;
@@ -69,9 +69,9 @@ export interface JobFacts {
 
 export type Job<Result = unknown> = JobFacts & Outcome<Result>;
 
-/** The jobs of one role. An outcome is kept until its session is archived, or for 30 days if it has none. */
+/** The jobs of one role. An outcome is kept for 30 days, and for as long as its session is active. */
 export interface RoleJobs<Input, Result> {
-  /** The job of this key, recorded and queued if there is none. A job that cannot start comes back `failed`. */
+  /** The job of this key, recorded and queued if there is none. One that cannot start then fails as `refused`. */
   ensure(request: JobRequest<Input>): Promise<Job<Result>>;
   find(key: string): Job<Result> | null;
   /** Ends a job that is queued or running, which frees its key. */
