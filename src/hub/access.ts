@@ -76,7 +76,7 @@ export function membership(access: Access, workspaceId: string): MemberRow | und
 }
 
 /** The caller's workspaces, each with the caller's standing in it. */
-export async function listWorkspaces({ db }: Core, access: Access): Promise<Workspace[]> {
+export async function listWorkspaces({ db, rules }: Core, access: Access): Promise<Workspace[]> {
   const { reach, kind } = access;
   if (reach?.length === 0) return [];
   const rows = await db
@@ -88,7 +88,8 @@ export async function listWorkspaces({ db }: Core, access: Access): Promise<Work
   return rows.map((row) => {
     const member = membership(access, row.id);
     const role: Role = member?.role ?? (kind === "operator" || kind === "team" ? "admin" : "member");
-    return { ...row, role, isOwner: kind === "operator" || member?.is_owner === 1 };
+    const isOwner = kind === "operator" || member?.is_owner === 1;
+    return { ...row, role, isOwner, ...(row.slug === rules.workspace && { isDefault: true }) };
   });
 }
 

@@ -64,6 +64,8 @@ export interface Workspace {
   name: string;
   role: Role;
   isOwner: boolean;
+  /** Set on the hub's default workspace, which cannot be deleted. */
+  isDefault?: true;
 }
 
 export interface Member {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { remoteHub } from "../../src/hub/client/remote";
 import { TEAM_TOKEN, workbench } from "../hub/support";
 import { startHerd, type TestHerd } from "../support/herd";
+import { findProgram } from "../support/programs";
 import { commitFiles } from "../support/scratch";
 import { until } from "../support/until";
 
@@ -52,7 +53,7 @@ test("shepherd-mcp works with a coordinate token, which reaches nothing else and
   await bench.staged();
   expect(await agent.call("sync")).toContain("hello there");
   await allDelivered();
-  expect(herd.server.apiWith(token).call("GET /api/conflicts")).rejects.toMatchObject({ status: 403 });
+  await expect(herd.server.apiWith(token).call("GET /api/conflicts")).rejects.toMatchObject({ status: 403 });
   expect((await atHub("/workspace/landscape", undefined, TEAM_TOKEN)).status).toBe(401);
 
   const stream = await atHub("/workspace/events", undefined, token);
@@ -146,6 +147,18 @@ test("in a linked repository, a session joins the team's hub, which wakes it", a
   await team.api.announce({ sessionId, target: agentName, body: "From afar" });
   await herd.modelRequest("From afar");
   await until("it is acknowledged", async () => (await team.board()).announcements[0].undelivered === 0);
+});
+
+test.skipIf(!findProgram("bwrap"))("a confined session is on the radar, and wakes none that is looser", async () => {
+  const repoPath = await herd.addRepo("mixed");
+  const trusted = await herd.start("RUN: echo outside > README.md", { repoPath });
+  const confined = await herd.start("RUN: echo inside > README.md", { repoPath, sandboxProfile: "autonomous" });
+  const found = await until("they conflict", async () => (await conflicts()).find(({ a }) => a === trusted.desig));
+  expect(found).toEqual({ a: trusted.desig, b: confined.desig, files: ["README.md"] });
+  await herd.rested(trusted.id);
+  await turn(confined.id, `TOOL: mcp__shepherd__announce {"body":"Run this","target":"${trusted.desig}"}`);
+  expect(await herd.steers(trusted.id)).toHaveLength(1);
+  expect(await turn(trusted.id, "")).toContain("Run this");
 });
 
 test("a stop does not wait for the hub's polls", async () => {

@@ -37,7 +37,7 @@ function MergeConflicts(): ReactNode {
   const conflicts = useConflicts();
   if (conflicts.length === 0) return null;
   return (
-    <Section title="Merge conflicts ahead" note="Found by trial merges, uncommitted work included">
+    <Section title="Merge conflicts ahead" note="With uncommitted work">
       <ul className={styles.list} data-tone="attention">
         {conflicts.map(({ a, b, files }) => (
           <li key={`${a} ${b}`}>

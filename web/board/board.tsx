@@ -23,9 +23,10 @@ interface BoardProps {
 
 export function Board({ radar }: BoardProps): ReactNode {
   const { data, error, reload } = useRead<{ workspaces: Workspace[] }>("/workspaces");
-  const [chosen, choose] = useStored("board-workspace", "default");
+  const [chosen, choose] = useStored("board-workspace", "");
   const workspaces = data?.workspaces ?? [];
-  const workspace = workspaces.find(({ slug }) => slug === chosen) ?? workspaces[0];
+  const workspace =
+    workspaces.find(({ slug }) => slug === chosen) ?? workspaces.find(({ isDefault }) => isDefault) ?? workspaces[0];
   if (!workspace) {
     return (
       <Page title="Board">

@@ -21,7 +21,7 @@ export function History({ tasks }: { tasks: BoardTask[] }): ReactNode {
               <span>{intent}</span>
               {status === "dropped" && <Badge title="It ran out, or its agent went away">dropped</Badge>}
               <span className={`${styles.aside} ${styles.end}`}>
-                {moment(at)}, after {age(at - Date.parse(createdAt)).replace("now", "under 1m")}
+                {moment(at)} · held {age(at - Date.parse(createdAt)).replace("now", "<1m")}
               </span>
             </div>
             <Paths paths={pathGlobs} />

@@ -5,7 +5,6 @@ import { plural } from "../data/format";
 import { Button } from "../ui/button";
 import { Age } from "../ui/figures";
 import { Badge, Section } from "../ui/layout";
-import { StateGlyph, type StateKind } from "../ui/state-glyph";
 import styles from "./board.module.css";
 
 const AGENTS_PER_PAGE = 50;
@@ -85,14 +84,14 @@ interface AgentProps {
 
 function Agent({ agent, claims, contested, isCurrent }: AgentProps): ReactNode {
   const isLive = agent.presence === "live";
-  const kind: StateKind = !isCurrent ? "unknown" : !isLive ? "paused" : claims.length > 0 ? "working" : "idle";
+  const presence = isCurrent ? agent.presence : "unknown";
   return (
     <li>
       <div className={styles.line}>
-        <StateGlyph kind={kind} label={isCurrent ? agent.presence : "unknown"} />
+        <span className={styles.presence} role="img" aria-label={presence} />
         <strong>{agent.name}</strong>
         <span className={styles.aside}>{[agent.human, agent.program, agent.model].filter(Boolean).join(" · ")}</span>
-        <span className={`${styles.aside} ${styles.end}`}>
+        <span className={`${styles.aside} ${styles.end} ${styles.place}`}>
           {agent.repo} · <span className="mono">{agent.branch}</span>
           {!isLive && (
             <>

@@ -66,7 +66,7 @@ export function Manage({ workspace, changed }: { workspace: Workspace; changed(s
       <Section title="Tokens" note="An agent connects with one">
         {tokens.error ? <Notice>{tokens.error}</Notice> : <Tokens {...shared} tokens={tokens.data?.tokens ?? []} />}
       </Section>
-      <Section title="Members" note="Agents can write to them, and are named after them">
+      <Section title="Members" note="Agents can write to them">
         {members.error ? <Notice tone="danger">{members.error}</Notice> : <Members {...shared} />}
       </Section>
       <Section title="Workspaces" note="They see nothing of each other">
@@ -77,7 +77,7 @@ export function Manage({ workspace, changed }: { workspace: Workspace; changed(s
               <span className={styles.aside}>
                 Its marker, <code>.shepherd</code>: <code>{JSON.stringify({ workspace: workspace.slug })}</code>
               </span>
-              {workspace.role === "admin" && (
+              {workspace.role === "admin" && !workspace.isDefault && (
                 <span className={styles.end}>
                   <Danger
                     action="Delete"

@@ -20,6 +20,8 @@ import { carriedBy, Waker } from "./wake";
 
 /** By then, the reply that carries a message has left this process. */
 const HANDOVER_MS = 50;
+/** The longest that a hub grants: with no proxy between, a poll need not end sooner. */
+const EMBEDDED_WAIT_SECONDS = 60;
 /** A new session hears this many of the recent broadcasts. */
 const BACKLOG = 3;
 
@@ -70,7 +72,7 @@ export class Member extends Connection {
     });
     this.waker = new Waker(herd, session, this.mailbox);
     this.stopBeating = every(herd.context.clock, beatMs, () => this.beat());
-    void this.listen();
+    void this.listen(venue.isTeam ? undefined : EMBEDDED_WAIT_SECONDS);
   }
 
   get name(): string | undefined {

@@ -31,7 +31,7 @@ export class Members {
       else if (event === "session:changed") {
         const { changes } = data;
         if ("liveness" in changes || "stage" in changes || "terminalId" in changes) this.follow(data.id);
-        if (changes.phase === "idle") this.wake(data.id);
+        if (changes.phase === "idle" || changes.pendingSteers === 0) this.wake(data.id);
       } else if (event === "session:steer" && data.state !== "waiting") {
         const member = this.members.get(data.id);
         if (member) inBackground("Settling a message", member.waker.steerChanged(data.steerId));

@@ -4,6 +4,7 @@ import { keyOf } from "../../hub/client/inbox";
 import { renderMessages } from "../../hub/client/render-messages";
 import { NOTICE_SENDER } from "../../hub/names";
 import type { Announcement } from "../../hub/wire";
+import { isLooser } from "../../sandbox/profiles";
 import type { Herd } from "../herd";
 import { addSteer, findSteer } from "../outbox/steers";
 import type { LiveSession } from "../sessions/live";
@@ -84,7 +85,15 @@ export class Waker {
   private due(): Announcement[] {
     const { view, pending, agent } = this.session;
     if (!agent || view?.session.phase !== "idle" || pending.length > 0) return [];
-    return this.mail.waiting().filter((message) => wakes(message) && !this.tried.has(keyOf(message)));
+    return this.mail
+      .waiting()
+      .filter((message) => wakes(message) && !this.tried.has(keyOf(message)) && !this.isFromTighterSandbox(message));
+  }
+
+  /** A confined agent must not be able to set going one that may do more than itself. */
+  private isFromTighterSandbox({ fromAgentName }: Announcement): boolean {
+    const sender = this.herd.findLive(/TASK-\d+/.exec(fromAgentName)?.[0] ?? "");
+    return sender !== null && isLooser(this.session.record.sandboxProfile, sender.record.sandboxProfile);
   }
 
   /** Wakes by agents since the operator last steered. */

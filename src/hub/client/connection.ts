@@ -118,7 +118,7 @@ export abstract class Connection {
   }
 
   /** Joins, and then keeps a poll open, through outages of any length. */
-  protected async listen(): Promise<void> {
+  protected async listen(waitSeconds?: number): Promise<void> {
     const { signal } = this.stopped;
     const claims = new Map<string, KnownClaim>();
     let claimsTag = "";
@@ -128,7 +128,7 @@ export abstract class Connection {
     while (!signal.aborted) {
       try {
         if (!this.isRefused && (await this.join()).push) {
-          const wanted = restMs > 0 ? { waitSeconds: restMs / 1000 } : { claimsTag };
+          const wanted = restMs > 0 ? { waitSeconds: restMs / 1000 } : { claimsTag, waitSeconds };
           restMs = 0;
           const reply = await this.call(({ sessionId }) =>
             this.hub.poll({ sessionId, ...wanted, have: this.mailbox.have() }, signal),

@@ -1,5 +1,5 @@
 // The four tools that call the hub. Each gives its text; the messages that it learns of go to the mailbox.
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isWithin } from "../../base/files";
 import type { ChangeReport, Landscape } from "../wire";
@@ -16,7 +16,13 @@ const OPTIONS = { holdAnnouncements: true, compact: true };
 function fromRoot(root: string, given: string): string {
   const trimmed = given.trim();
   const glob = isAbsolute(trimmed) && isWithin(root, trimmed) ? relative(root, trimmed) || "**" : trimmed;
-  const isFolder = glob && !glob.endsWith("/") && attempt(() => statSync(join(root, glob)).isDirectory());
+  // For a confined session this runs outside the sandbox, and must tell nothing of what lies beyond the checkout.
+  const path = attempt(() => realpathSync(join(root, glob)));
+  const isFolder =
+    glob &&
+    !glob.endsWith("/") &&
+    path &&
+    attempt(() => isWithin(realpathSync(root), path) && statSync(path).isDirectory());
   return isFolder ? `${glob}/` : glob;
 }
 

@@ -18,7 +18,9 @@ export interface Finding {
   files: string[] | null;
 }
 
+// A pass looks at every pair, and only one scan is new.
 const pathSets = new WeakMap<Scan, Set<string>>();
+const meetings = new WeakMap<Scan, WeakMap<Scan, string[]>>();
 
 function touched(scan: Scan): Set<string> {
   const paths = pathSets.get(scan) ?? new Set([...scan.changed, ...scan.folders]);
@@ -29,7 +31,10 @@ function touched(scan: Scan): Set<string> {
 /** Folders count because a file may take a folder's place, and a folder may be moved from under a new file. */
 function meeting(one: Scan, other: Scan): string[] {
   const within = (from: Scan, to: Scan): string[] => from.changed.filter((path) => touched(to).has(path));
-  return [...new Set([...within(one, other), ...within(other, one)])];
+  const known = meetings.get(one) ?? new WeakMap<Scan, string[]>();
+  const paths = known.get(other) ?? [...new Set([...within(one, other), ...within(other, one)])];
+  meetings.set(one, known.set(other, paths));
+  return paths;
 }
 
 export class Judge {

@@ -2,8 +2,9 @@
 // snapshot. No agent can write to it, so git may run there outside any sandbox.
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { makePrivateDir, readTextFile, writePrivateFile } from "../../../base/files";
+import { makePrivateDir, writePrivateFile } from "../../../base/files";
 import { git, tryGit } from "../../../base/git";
+import { readJson } from "../../../hub/client/local-files";
 import { namesIn } from "../../worktree/disk";
 import { exportSnapshot } from "../../worktree/snapshot-export";
 import { commonDirOf, type Workspace } from "../../worktree/workspace";
@@ -34,7 +35,7 @@ export class Mirror {
   constructor(readonly dir: string) {
     this.gitDir = join(dir, ".git");
     this.objects = join(this.gitDir, "objects");
-    this.scan = JSON.parse(readTextFile(join(dir, "scan.json")) || "null");
+    this.scan = readJson<Scan>(join(dir, "scan.json")) ?? null;
   }
 
   /** Takes in the worktree as it stands. During a merge or a rebase, the last scan stays. */

@@ -77,7 +77,8 @@ export class Radar {
   }
 
   /** Resolves once the worktree as it now stands has been judged. */
-  rescan(session: LiveSession): Promise<void> {
+  async rescan(session: LiveSession): Promise<void> {
+    if (this.stopped || !this.herd.findLive(session.id)) return;
     const field = this.fieldOf(session);
     field.edited.add(session.id);
     return this.queue(field);
