@@ -43,7 +43,8 @@ export default async function radarFigures(): Promise<Figure[]> {
     if (!data.includes("conflicts:changed")) return;
     const own = JSON.parse(data).data.conflicts.filter(({ a }) => a === agent.desig);
     for (const { b, files } of own) {
-      for (const key of files.map((file) => `${b === "base"} ${file}`)) heardAt.set(key, heardAt.get(key) ?? Date.now());
+      for (const key of files.map((file) => `${b === "base"} ${file}`))
+        heardAt.set(key, heardAt.get(key) ?? Date.now());
     }
   });
   const [edits, moves, statuses]: number[][] = [[], [], []];
@@ -67,7 +68,12 @@ export default async function radarFigures(): Promise<Figure[]> {
     `p50 ${percentile(times, 0.5).toFixed(0)} ms, worst ${percentile(times, 1).toFixed(0)} ms`;
   const baseline = `one \`git status\`: ${status.toFixed(0)} ms`;
   return [
-    { name: "Claude's edit to radar warning; 20 worktrees, 5,000 files", value: spread(edits), baseline, target: "≤ 1 s" },
+    {
+      name: "Claude's edit to radar warning; 20 worktrees, 5,000 files",
+      value: spread(edits),
+      baseline,
+      target: "≤ 1 s",
+    },
     { name: "A move of the base to radar warning; the same", value: spread(moves), baseline },
   ];
 }
