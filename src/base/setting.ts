@@ -18,6 +18,8 @@ export interface Setting<T = unknown> {
   secret?: boolean;
   /** For a stored secret: the field that says whether one is set. */
   reportedAs?: string;
+  /** Why the value cannot stand beside the others as they would then be; null if it can. */
+  clash?(get: (key: string) => unknown): string | null;
   /** For a `repo` setting whose default is a server-wide one. */
   inherits?: Setting<T>;
 }

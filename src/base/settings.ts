@@ -61,7 +61,7 @@ export class Settings {
   get<T>(row: Setting<T>, repoPath = ""): T {
     if (!this.seeds.has(row)) throw new Error(`the setting ${row.key} is not in the settings table`);
     const stored = this.stored.get(`${row.key} ${row.level === "repo" ? repoPath : ""}`);
-    return (stored ?? (row.inherits ? this.get(row.inherits) : this.seeds.get(row))) as T;
+    return (stored ?? this.unstored(row)) as T;
   }
 
   /** The global settings, or those of one repository, as the API reports them. */
@@ -85,6 +85,13 @@ export class Settings {
       return { key, value: value === null ? null : validate(row.schema, value, key) };
     });
     const repo = repoPath ?? "";
+    const after = (key: string): unknown => {
+      const row = rows.find((candidate) => candidate.key === key);
+      const change = changes.find((candidate) => candidate.key === key);
+      return row && (change ? (change.value ?? this.unstored(row)) : this.get(row, repo));
+    };
+    const clash = rows.map((row) => row.clash?.(after)).find(Boolean);
+    if (clash) throw new Fault(400, "invalid_input", clash);
     await this.db.transaction().execute(async (db) => {
       for (const { key, value } of changes) {
         await db.deleteFrom("settings").where("repo", "=", repo).where("key", "=", key).execute();
@@ -97,6 +104,10 @@ export class Settings {
     });
     for (const { key, value } of changes) this.stored.set(`${key} ${repo}`, value);
     this.events.publish("settings:changed", { repoPath, keys: changes.map((change) => change.key) });
+  }
+
+  private unstored(row: Setting): unknown {
+    return row.inherits ? this.get(row.inherits) : this.seeds.get(row);
   }
 
   private rows(repoPath: string | null): Setting[] {

@@ -1,6 +1,7 @@
 import { Command, Plus } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { Link, useRoute } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { useEntryAt, useHerd, useIsLive } from "../data/live";
 import attentionIcon from "../design/icon-attention.svg";
 import calmIcon from "../design/icon.svg";
@@ -8,11 +9,17 @@ import { needsYou } from "../herd/arrange";
 import { openNewTask } from "../task/open";
 import { Button, IconButton } from "../ui/button";
 import { Keys } from "../ui/figures";
+import { Menu } from "../ui/menu";
 import { StateGlyph } from "../ui/state-glyph";
 import styles from "./bar.module.css";
 import { Logo } from "./logo";
 import { openPalette } from "./palette";
 import { type View, views } from "./views";
+
+const entries = views.flatMap((view) => view.navigation ?? []);
+const more = entries
+  .filter((entry) => entry.bar !== "always")
+  .map(({ label, icon, href }) => ({ title: label, icon, run: () => navigate(href) }));
 
 /** At the top of a desktop; at the bottom of a phone, under the thumb. */
 export function Bar({ current }: { current: View | undefined }): ReactNode {
@@ -29,11 +36,12 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
         Shepherd
       </Link>
       <nav aria-label="Views">
-        {views.map(
-          ({ navigation: entry }) =>
-            entry && (
+        {entries.map(
+          (entry) =>
+            (entry.bar || entry === current?.navigation) && (
               <Link
                 key={entry.href}
+                data-narrow={entry.bar === "always" ? undefined : "hidden"}
                 href={entry.href}
                 aria-current={entry === current?.navigation ? "page" : undefined}
               >
@@ -48,6 +56,7 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
               </Link>
             ),
         )}
+        <Menu label="More views" items={more} />
       </nav>
       <Button variant="quiet" className={`${styles.palette} desktop-only`} onClick={openPalette}>
         Commands <Keys keys="mod+k" />

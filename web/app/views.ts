@@ -1,5 +1,5 @@
 // Every view of the HUD. A feature adds its own here.
-import { Archive, LayoutGrid, type LucideIcon, Rows3, Settings2 } from "lucide-react";
+import { Archive, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { DoneView } from "../herd/done-view";
 import { GridView } from "../herd/grid-view";
@@ -9,20 +9,33 @@ export interface View {
   /** A wouter pattern; the view reads its parameters with `useParams`. */
   path: string;
   component: ComponentType;
-  /** Its entry in the navigation bar and the palette. */
-  navigation?: { href: string; label: string; icon: LucideIcon; keys: string };
+  /** Its entry in the palette, and in the navigation bar: under "More", unless `bar` gives it a place of its own. */
+  navigation?: { href: string; label: string; icon: LucideIcon; keys: string; bar?: "always" | "desktop" };
   /** On a desktop, the herd is listed beside it. On a phone it has the whole screen, and needs its own way back. */
   focused?: boolean;
 }
 
 export const views: View[] = [
-  { path: "/", component: HerdView, navigation: { href: "/", label: "Herd", icon: Rows3, keys: "g h" } },
-  { path: "/grid", component: GridView, navigation: { href: "/grid", label: "Grid", icon: LayoutGrid, keys: "g g" } },
-  { path: "/done", component: DoneView, navigation: { href: "/done", label: "Done", icon: Archive, keys: "g d" } },
+  { path: "/", component: HerdView, navigation: { href: "/", label: "Herd", icon: Rows3, keys: "g h", bar: "always" } },
+  {
+    path: "/grid",
+    component: GridView,
+    navigation: { href: "/grid", label: "Grid", icon: LayoutGrid, keys: "g g", bar: "always" },
+  },
+  {
+    path: "/done",
+    component: DoneView,
+    navigation: { href: "/done", label: "Done", icon: Archive, keys: "g d", bar: "always" },
+  },
+  {
+    path: "/board/:tab?",
+    component: lazy(async () => ({ default: (await import("../board/board-view")).BoardView })),
+    navigation: { href: "/board", label: "Board", icon: Radar, keys: "g b", bar: "desktop" },
+  },
   {
     path: "/settings/:tab?",
     component: lazy(async () => ({ default: (await import("../settings/settings-view")).SettingsView })),
-    navigation: { href: "/settings", label: "Settings", icon: Settings2, keys: "g s" },
+    navigation: { href: "/settings", label: "Settings", icon: Settings2, keys: "g s", bar: "always" },
   },
   {
     path: "/s/:desig/:tab?",

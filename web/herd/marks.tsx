@@ -3,6 +3,7 @@ import { Columns2, CornerDownRight, GitFork, MessageSquareMore } from "lucide-re
 import type { ComponentType, ReactNode } from "react";
 import { Link } from "wouter";
 import type { Session } from "../../src/herd/wire";
+import { ConflictMark } from "../board/conflicts";
 import { plural } from "../data/format";
 import { useEntry } from "../data/live";
 import { Badge } from "../ui/layout";
@@ -55,7 +56,7 @@ function Parent({ session: { parentId } }: MarkProps): ReactNode {
   );
 }
 
-const MARKS: ComponentType<MarkProps>[] = [Parent, Variant, Subagents, WaitingSteers];
+const MARKS: ComponentType<MarkProps>[] = [ConflictMark, Parent, Variant, Subagents, WaitingSteers];
 
 export function Marks({ session }: MarkProps): ReactNode {
   return MARKS.map((Mark, index) => <Mark key={index} session={session} />);

@@ -9,14 +9,14 @@ export type State = keyof typeof EXIT_CODES;
 export const STATES = Object.keys(EXIT_CODES) as State[];
 
 /** Wider than the herd's own session, because automation adds phases and fields. */
-export interface Watched extends Pick<Session, "id" | "desig" | "status" | "pendingSteers"> {
+export interface Watched extends Pick<Session, "id" | "desig" | "status" | "archiveReason" | "pendingSteers"> {
   phase: string;
   haltReason: string | null;
   autopilotQuestion?: string | null;
 }
 
 export function doneReason(session: Watched, pr: PullRequest | undefined): "merged" | "archived" | "complete" | null {
-  if (pr?.state === "merged") return "merged";
+  if (pr?.state === "merged" || session.archiveReason === "merged") return "merged";
   if (session.status === "archived") return "archived";
   return session.phase === "finished" ? "complete" : null;
 }

@@ -56,7 +56,8 @@ async function act(herd: Herd, session: LiveSession, provider: AgentProvider, ev
     session.activity = { tool: event.tool.name, summary: event.tool.summary, at: herd.now() };
   }
   if (event.kind === "tool-end" || event.kind === "stop") session.activity = null;
-  if (event.kind === "tool-end" && event.tool?.edits) noticeEdit(herd, session);
+  // A shell command can change files too.
+  if (event.kind === "tool-end" && (event.tool?.edits || event.tool?.name === "Bash")) noticeEdit(herd, session);
   if (event.menuAhead) {
     session.quietUntil = herd.now() + HOLD_HOOK_MS + MENU_AHEAD_MS;
     await herd.waitUntil(session, HOLD_HOOK_MS, () => !session.pending[0]?.attempt);
