@@ -19,7 +19,9 @@ export interface World {
 
 const AWKWARD_TEXT = 'Say "hi" \\ { $x } — naïve 🐑\n\n```\n"""\n```';
 
-export function forgeContract(world: () => World) {
+/** A forge that is not `hosted` has no other people, outside checks or tokens, and its world needs only `push`. */
+export function forgeContract(world: () => World, { hosted = true } = {}) {
+  const whenHosted = hosted ? test : () => {};
   let count = 0;
   async function openPr(options: { draft?: boolean } = {}) {
     const { forge, push } = world();
@@ -84,7 +86,7 @@ export function forgeContract(world: () => World) {
     expect(ready.lifecycleChangedAt).toBeNumber();
   });
 
-  test("checks are the latest of each name, and those of the head alone", async () => {
+  whenHosted("checks are the latest of each name, and those of the head alone", async () => {
     const { forge, pr, head, branch, push, report } = await openPr();
     await report(head, "unit", "pending");
     await report(head, "unit", "failure");
@@ -101,7 +103,7 @@ export function forgeContract(world: () => World) {
     expect(await forge.readChecks(head)).toEqual(checks);
   });
 
-  test("a reply joins its thread once, and each mutation has its own outcome", async () => {
+  whenHosted("a reply joins its thread once, and each mutation has its own outcome", async () => {
     const { forge, pr, file, requestChanges } = await openPr();
     await requestChanges(pr.number, file, "Rename this.");
     const { threads, reviews } = await forge.readPr(pr.number);
@@ -159,7 +161,7 @@ export function forgeContract(world: () => World) {
     expect(await forge.merge(pr, { headOid: next })).toEqual(outcome);
   });
 
-  test("the watcher sees a check's result, a review and a push", async () => {
+  whenHosted("the watcher sees a check's result, a review and a push", async () => {
     const { forge, pr, head, branch, file, push, report, requestChanges } = await openPr();
     await report(head, "unit", "pending");
     await settled(forge, pr.number);
@@ -175,7 +177,7 @@ export function forgeContract(world: () => World) {
     expect((await read()).headRefOid).toBe(next);
   });
 
-  test("permissions are read", async () => {
+  whenHosted("permissions are read", async () => {
     expect(await world().forge.readPermission("reviewer")).toBe("WRITE");
     expect(await world().forge.readPermission("nobody-at-all")).toBeNull();
   });
@@ -185,6 +187,6 @@ export function forgeContract(world: () => World) {
     await expect(forge.readPr(9999)).rejects.toMatchObject({ code: "forge_not_found" });
     await expect(forge.readChecks("f".repeat(40))).rejects.toMatchObject({ code: "forge_not_found" });
     expect(await forge.probe([{ repo: forge.repo, number: 9999 }])).toEqual([null]);
-    await expect((await withWrongToken()).readPr(1)).rejects.toMatchObject({ code: "forge_auth" });
+    if (hosted) await expect((await withWrongToken()).readPr(1)).rejects.toMatchObject({ code: "forge_auth" });
   });
 }

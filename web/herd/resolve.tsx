@@ -6,6 +6,7 @@ import { moment, sessionPath } from "../data/format";
 import type { Entry } from "../data/herd-store";
 import { useEntry, useIsLive } from "../data/live";
 import { useApi } from "../data/use-api";
+import { PrHold } from "../pulls/hold";
 import { Button, LinkButton } from "../ui/button";
 import { useAttempt } from "../ui/toast";
 import { archiveSession, interruptSession, resumeSession, retrySessions } from "./actions";
@@ -91,6 +92,19 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
           {archive}
         </Reason>
       );
+    case "autopilot-paused":
+    case "quota-error":
+    case "quota-review":
+    case "quota-rework":
+    case "critic-rework":
+    case "pr-conflict":
+    case "pr-escalated":
+    case "pr-feedback":
+    case "ci-red":
+    case "manual-steps":
+    case "awaiting-merge":
+    case "ready-merge":
+      return <PrHold session={session} hold={hold} inSession={inSession} />;
     case "worktree-missing": {
       const body = { force: true };
       const rebuild = (): Promise<unknown> =>

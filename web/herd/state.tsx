@@ -64,6 +64,7 @@ export function stateOf(session: Session, hold: Hold | null): State {
   if (session.terminal && session.phase === "idle") {
     return { kind: "shell", label: session.liveness === "husk" ? "Exited" : "Shell" };
   }
+  if (session.phase === "finished" && session.archivedAt === null) return { kind: "finished", label: "Finished" };
   return PHASES[session.phase];
 }
 
@@ -76,7 +77,7 @@ interface SessionStateProps {
 
 /** A session's state as a glyph and a word. It reads "Unknown" while the connection is lost. */
 export function SessionState({ session, hold = null, glyphOnly }: SessionStateProps): ReactNode {
-  const known = useIsLive() || session.phase === "finished";
+  const known = useIsLive() || session.archivedAt !== null;
   const { kind, label }: State = known ? stateOf(session, hold) : { kind: "unknown", label: "Unknown" };
   if (glyphOnly) return <StateGlyph kind={kind} label={label} />;
   return (

@@ -47,6 +47,13 @@ export const TABS: SessionTab[] = [
     count: ({ diffSize }) => diffSize?.files || undefined,
   },
   {
+    id: "pr",
+    label: "PR",
+    keys: "u",
+    component: onDemand(async () => (await import("../pulls/pr-tab")).PrTab),
+    applies: hasWorktree,
+  },
+  {
     id: "checkpoints",
     label: "Checkpoints",
     keys: "p",

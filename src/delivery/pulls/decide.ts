@@ -8,7 +8,7 @@ import { blockers, isSignedOff } from "./blockers";
 import { checksCleared } from "./checks";
 import { handBack, isUnattended, type PullFacts, type Step, steer, wait, whyNotSteer } from "./facts";
 import { withManualSteps } from "./manual-steps";
-import { MAX_REBASES, shepherdStep } from "./shepherd";
+import { MAX_REBASES, shepherdStep, stallStep } from "./shepherd";
 
 const BASE_NOTICE_GAP_MS = 30 * 60_000;
 
@@ -38,6 +38,7 @@ function stepsOf(facts: PullFacts, now: number): (Step | null)[] {
     settleReview(facts, now),
     pushStep(facts, pr),
     unattended ? addressStep(facts, pr) : null,
+    unattended ? stallStep(facts, pr, now) : null,
     unattended ? shepherdStep(facts, pr, now) : null,
     publishStep(facts),
     updateStep(facts, pr),
@@ -46,6 +47,19 @@ function stepsOf(facts: PullFacts, now: number): (Step | null)[] {
     reviewStep(facts, pr, now),
     wait(blockers(facts)[0]?.reason ?? facts.claim?.reason ?? "It is ready to merge."),
   ];
+}
+
+/** The steer that the operator has asked for, which no budget or earlier sending holds back. */
+export function requestedWork(known: PullFacts, now: number): Extract<Step, { act: "note" | "wait" }> {
+  const { pr, session, record, stale } = known;
+  if (pr?.state !== "OPEN" || !session || stale) return wait(stale?.reason ?? "There is no open pull request.");
+  const facts = {
+    ...known,
+    session: { ...session, autopilotStepCount: 0, autoMergeRebaseCount: 0 },
+    record: { ...record, work: null, addressed: null, addressRound: 0 },
+  };
+  const step = addressStep(facts, pr) ?? shepherdStep(facts, pr, now);
+  return step?.act === "note" || step?.act === "wait" ? step : wait("There is nothing for the agent to do.");
 }
 
 function receiptStep({ record, steerState }: PullFacts): Step | null {

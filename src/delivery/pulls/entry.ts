@@ -25,6 +25,7 @@ export class Entry {
   /** The stop at which the forge was last asked for the branch's PR. */
   lookedAt: string | null = null;
   stop: string | null = null;
+  rests = false;
   stoppedAt = 0;
   readonly writers = new Map<string, boolean>();
   writersReadAt = 0;

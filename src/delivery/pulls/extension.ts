@@ -42,6 +42,7 @@ export function pullsExtension(services: Services): Extension {
       return `${delivery} ${unattended}`.trim();
     },
     tools: ({ id, record }) => (record.research ? [] : prTools(services, id)),
+    keepsBranch: ({ id }) => driver.entries.get(id)?.record.pr?.state === "open",
     view: ({ id }, view) => (showing.sessions.get(id)?.overlays ?? []).reduce(overlay, view),
   };
 }

@@ -19,13 +19,16 @@ export async function observe(entry: Entry): Promise<void> {
   const { ports, id } = entry;
   const session = entry.hasSession ? ports.sessions.read(id) : null;
   const stop = session?.stop ?? null;
-  if (stop !== entry.stop) Object.assign(entry, { stop, stoppedAt: ports.clock.now(), baseMove: null });
+  const rests = session !== null && session.activity !== "busy";
+  // Some agents report no turns, so being seen at work counts as well.
+  if (stop !== entry.stop || rests !== entry.rests) {
+    Object.assign(entry, { stop, rests, stoppedAt: ports.clock.now(), lookedAt: null, work: null, baseMove: null });
+  }
   const { sending } = entry.record;
   entry.steerState = sending && (await ports.sessions.steerState(id, sending.key));
   if (stop === null && !entry.record.pr) return;
 
   const forge = await connect(entry);
-  const rests = session !== null && session.activity !== "busy";
   if (rests && stop !== null && entry.lookedAt !== stop) {
     if (entry.record.pr?.state === "open") {
       // A failure here is the watcher's to report, and it also waits out a rate limit.

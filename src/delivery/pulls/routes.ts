@@ -4,6 +4,7 @@ import { route } from "../../base/routes";
 import type { MergeOutcome } from "../../forge/types";
 import { repoAt } from "../../herd/sessions/create";
 import { Ok, Session } from "../../herd/wire";
+import { requestedWork } from "./decide";
 import { autopilotRefusal } from "./extension";
 import type { Services } from "./feature";
 import { allowsAutopilot } from "./herd-ports";
@@ -114,6 +115,19 @@ export function pullRoutes({ herd, driver, forges, showing }: Services) {
         return { ok: true as const };
       },
     }),
+    "POST /api/sessions/:id/git/address": route({
+      summary: "Send the agent, once, what auto-address would: findings, failing checks, a conflict or review comments",
+      scope: "full",
+      response: Ok,
+      async handle({ params }) {
+        await driver.change(await taskId(params.id), (facts) => {
+          const step = requestedWork(facts, herd.now());
+          if (step.act === "note") return step;
+          throw new Fault(409, "nothing_to_send", step.reason);
+        });
+        return { ok: true as const };
+      },
+    }),
     "POST /api/sessions/:id/git/feedback": route({
       summary: "Let withheld remarks reach the agent, or dismiss them",
       scope: "full",
@@ -154,7 +168,7 @@ export function pullRoutes({ herd, driver, forges, showing }: Services) {
       async handle({ params, body: { enabled } }) {
         const id = await taskId(params.id);
         if (enabled && !allowsAutopilot(herd.context.settings, herd.task(id).record)) throw autopilotRefusal();
-        await driver.change(id, () => ({ session: { autopilotEnabled: enabled } }));
+        await driver.change(id, () => ({ session: { autopilotEnabled: enabled }, record: { stopHandled: null } }));
         await driver.answered(id);
         return herd.show(id);
       },

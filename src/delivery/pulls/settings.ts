@@ -42,12 +42,20 @@ export const criticAllPrs = repoFlag(
   "Review all pull requests",
   "The critic also reviews open pull requests that no session owns.",
 );
-export const draftMode = repoFlag(
-  "draftMode",
-  false,
-  "Draft mode",
-  "Open pull requests as drafts, and mark them ready once they are signed off. Nothing is merged unattended.",
-);
+export const draftMode: Setting<boolean> = {
+  ...repoFlag(
+    "draftMode",
+    false,
+    "Draft mode",
+    "Open pull requests as drafts, and mark them ready once they are signed off. Nothing is merged unattended.",
+  ),
+  clash(get) {
+    if (!get("draftMode")) return null;
+    if (get("autoMergeEnabled")) return "draftMode and autoMergeEnabled cannot both be on. Turn one off.";
+    const needsCritic = get("signoffAuthority") !== "human" && !get("criticEnabled");
+    return needsCritic ? "In draft mode, this signoffAuthority needs criticEnabled." : null;
+  },
+};
 
 export const signoffAuthority = setting({
   key: "signoffAuthority",

@@ -35,14 +35,19 @@ export function situate(facts: PullFacts, pr: PullRequest, now: number): Situati
   };
 }
 
+/** Keeps the engine's timer, which runs while checks are awaited and nothing changes. */
+export function stallStep(facts: PullFacts, pr: PullRequest, now: number): Step | null {
+  const { memory } = facts.record;
+  const situation = situate(facts, pr, now);
+  const stall = situation.options.stallTimeoutSeconds === 0 ? null : (decide(situation).observed.stall ?? null);
+  return Bun.deepEquals(stall, memory.stall) ? null : { act: "note", record: { memory: { ...memory, stall } } };
+}
+
 export function shepherdStep(facts: PullFacts, pr: PullRequest, now: number): Step | null {
   const { record, session } = facts;
+  const { stall } = record.memory;
   const situation = situate(facts, pr, now);
-  const { result, observed, shown } = decide(situation);
-  const stall = situation.options.stallTimeoutSeconds === 0 ? null : (observed.stall ?? null);
-  if (!Bun.deepEquals(stall, record.memory.stall))
-    return { act: "note", record: { memory: { ...record.memory, stall } } };
-
+  const { result, shown } = decide(situation);
   const obstacle = whyNotSteer(facts);
   if (result.action === "escalate" && session?.activity !== "busy") {
     const reason = result.escalate.suggestion;

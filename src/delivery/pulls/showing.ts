@@ -3,11 +3,11 @@ import type { Herd } from "../../herd/herd";
 import type { Overlay } from "../holds";
 import type { PullDriver } from "./driver";
 import { overlays, prDetail } from "./view";
-import type { PrDetail } from "./wire";
+import { PrDetail } from "./wire";
 
 interface Shown extends PrDetail {
   overlays: Overlay[];
-  autopilot: { paused: boolean; complete: boolean; question: string | null; enabled: boolean };
+  pilot: { paused: boolean; complete: boolean; question: string | null; enabled: boolean };
   ready: boolean;
   manualSteps: { id: string; text: string; postMerge: boolean }[];
 }
@@ -29,7 +29,7 @@ export class Showing {
     const now: Shown = {
       ...prDetail(facts, entry.waiting),
       overlays: overlays(facts, entry.waiting),
-      autopilot: { paused, complete, question, enabled: facts.policy.autopilot },
+      pilot: { paused, complete, question, enabled: facts.policy.autopilot },
       ready: facts.session.readyToMerge,
       manualSteps: facts.session.manualSteps,
     };
@@ -41,8 +41,8 @@ export class Showing {
     if (before ? differs("pr") : now.pr) events.publish("session:git", { id, git: now.pr });
     if (before ? differs("verdict") : now.verdict) events.publish("session:review", { id, review: now.verdict });
     if (differs("reviewing")) events.publish("session:reviewing", { id, reviewing: now.reviewing });
-    if (differs("checks", "threads", "withheld", "waiting")) events.publish("session:pr-detail", { id });
-    if (differs("autopilot")) events.publish("session:autopilot", { id, ...now.autopilot });
+    if (differs(...PrDetail.keyof().options)) events.publish("session:pr-detail", { id });
+    if (differs("pilot")) events.publish("session:autopilot", { id, ...now.pilot });
     if (differs("ready")) events.publish("session:ready", { id, ready: now.ready });
     if (differs("manualSteps")) events.publish("session:manual-steps", { id, manualSteps: now.manualSteps });
     const session = this.herd.findLive(id);

@@ -97,6 +97,7 @@ export function prDetail(facts: PullFacts, waiting: Wait | null): PrDetail {
     withheld: pr && isUnattended(facts) ? withheld(pr, facts) : [],
     verdict: verdictOf(facts),
     reviewing: facts.record.review !== null,
+    autopilot: facts.policy.autopilot,
   };
 }
 

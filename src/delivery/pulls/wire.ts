@@ -112,6 +112,7 @@ export const PrDetail = z.object({
   withheld: z.array(Remark).describe("Feedback from people without write access, which no agent has been given"),
   verdict: Verdict.nullable(),
   reviewing: z.boolean(),
+  autopilot: z.boolean(),
 });
 export type PrDetail = z.infer<typeof PrDetail>;
 
@@ -133,7 +134,7 @@ export type OpenOptions = z.infer<typeof OpenOptions>;
 declare module "../../base/events" {
   interface Events {
     "session:git": { id: string; git: GitState | null };
-    /** Its checks, threads or withheld feedback changed. */
+    /** Any part of its PrDetail changed. */
     "session:pr-detail": { id: string };
     "session:review": { id: string; review: Verdict | null };
     "session:reviewing": { id: string; reviewing: boolean };
