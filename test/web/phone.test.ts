@@ -23,8 +23,18 @@ test("composed and corrected text is entered once and not early, and the key row
   const { page, context } = hud;
   const field = page.getByRole("textbox", { name: "Type in the terminal" });
   await field.tap();
-  await page.keyboard.type("stty raw -echo; echo rea''dy; cat > keys\n");
+  await page.keyboard.type("seq -f 'row-%g.' 200; stty raw -echo; echo rea''dy; cat > keys\n");
   await onScreen(page, "ready");
+  const input = await context.newCDPSession(page);
+  for (const [type, y] of [
+    ["touchStart", 150],
+    ["touchMove", 350],
+    ["touchMove", 550],
+  ] as const) {
+    await input.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: 200, y }] });
+  }
+  await input.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await onScreen(page, "row-145.");
   const path = join(herd.repo, "keys");
   let expected = "";
   async function receives(more: string) {
@@ -33,7 +43,6 @@ test("composed and corrected text is entered once and not early, and the key row
     await until(`the program has read ${JSON.stringify(expected)}`, () => read().length >= expected.length);
     expect(read()).toBe(expected);
   }
-  const input = await context.newCDPSession(page);
   const compose = (text: string, replacing = {}) =>
     input.send("Input.imeSetComposition", {
       text,

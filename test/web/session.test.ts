@@ -157,7 +157,7 @@ test("variants compare; a large diff keeps its place; files, shell, relaunch and
   await page.getByRole("textbox", { name: "Steer the agent" }).waitFor();
 });
 
-test("with a GPU the terminal draws with WebGL, and with the DOM once that is lost; copy and paste work", async () => {
+test("with a GPU the terminal draws with WebGL, and with the DOM once that is lost; copy, paste and links work", async () => {
   const shell = await herd.api.call("POST /api/sessions", { body: { repoPath: herd.repo, terminal: true } });
   await using hud = await browser.open(herd.server, { permissions: ["clipboard-read", "clipboard-write"] });
   const { page } = hud;
@@ -182,4 +182,17 @@ test("with a GPU the terminal draws with WebGL, and with the DOM once that is lo
   await page.keyboard.press("Control+C");
   await page.getByText("Copied the selection.").waitFor();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe("pasted");
+
+  const link = `${herd.server.url}/api/health`;
+  await page.keyboard.type(`clear; echo ${link} lin''ked\n`);
+  await onScreen(page, "linked");
+  // xterm looks for links when the pointer enters a row.
+  await page.locator(".xterm-screen").hover();
+  await page.locator(".xterm-screen").hover({ position: { x: 40, y: 8 } });
+  await page.locator(".xterm-cursor-pointer").waitFor();
+  const [opened] = await Promise.all([
+    hud.context.waitForEvent("page"),
+    page.locator(".xterm-screen").click({ position: { x: 40, y: 8 } }),
+  ]);
+  await opened.waitForURL(link);
 });
