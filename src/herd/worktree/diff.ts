@@ -1,19 +1,12 @@
 import { type DiffFilter, readChanges } from "./changes";
 import { currentBranch } from "./create";
 import { temporaryDir } from "./disk";
+import { copyCheckedIndex } from "./index-cache";
 import { inside, sharedRefs } from "./inside";
 import { joinNul, splitNul } from "./raw-path";
 import { findBaseTip } from "./refs";
 import { Diff, type DiffSize } from "./wire";
-import {
-  copyIndex,
-  isConfined,
-  requireGitDir,
-  tryWorkspaceGit,
-  UNOBTRUSIVE,
-  type Workspace,
-  workspaceBytes,
-} from "./workspace";
+import { isConfined, requireGitDir, tryWorkspaceGit, UNOBTRUSIVE, type Workspace, workspaceBytes } from "./workspace";
 
 export interface DiffOptions extends DiffFilter {
   /** Include uncommitted edits to tracked files. */
@@ -78,7 +71,7 @@ async function findFork(
 
 /** A copy of the index in which touched files no longer look changed, and untracked files have an entry. */
 async function freshIndex(workspace: Workspace, dir: string, untracked: boolean): Promise<string> {
-  const env = { GIT_INDEX_FILE: await copyIndex(workspace, dir) };
+  const env = { GIT_INDEX_FILE: await copyCheckedIndex(workspace, dir) };
   const listing = [...UNOBTRUSIVE, "ls-files", "-z", "--others", "--exclude-standard"];
   const others = untracked ? splitNul(await workspaceBytes(workspace, listing, { env })) : [];
   // The id is never looked up: an entry without a file time makes git read the file itself.

@@ -4,9 +4,10 @@ import { Fault } from "../../base/errors";
 import { readTextFile, writePrivateFile } from "../../base/files";
 import type { Env } from "../../base/subprocess";
 import { namesIn, removeTree, statAll, statOf, temporaryDir } from "./disk";
+import { copyCheckedIndex } from "./index-cache";
 import { joinNul, onDisk, parentsOf, quotePath, type RawPath, splitNul } from "./raw-path";
 import { type Notes, packSnapshots, snapshotDir, snapshotObjects, storeEnv } from "./snapshot-store";
-import { copyIndex, UNOBTRUSIVE, type Workspace, workspaceBytes, workspaceGit } from "./workspace";
+import { UNOBTRUSIVE, type Workspace, workspaceBytes, workspaceGit } from "./workspace";
 
 /** Snapshots are taken often, so build output that nobody ignored must not be hashed each time. Smallest files win. */
 const FILE_BYTES = 10 << 20;
@@ -39,7 +40,7 @@ interface Dirty {
 /** One that is not `kept` is gone with the next that is. */
 export async function takeSnapshot(workspace: Workspace, options = { kept: true }): Promise<Taken> {
   await using scratch = await temporaryDir(workspace.storeDir);
-  const env = { ...storeEnv(workspace), GIT_INDEX_FILE: await copyIndex(workspace, scratch.path) };
+  const env = { ...storeEnv(workspace), GIT_INDEX_FILE: await copyCheckedIndex(workspace, scratch.path) };
   // The LFS filter would keep a copy of each file in the repository.
   const config = [...UNOBTRUSIVE, "-c", `lfs.storage=${join(scratch.path, "lfs")}`, "-c", "core.safecrlf=false"];
   const { head, dirty } = await readDirty(workspace, config, env);
