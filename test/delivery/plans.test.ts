@@ -87,6 +87,13 @@ test("questions hold the review back, and their answers reach the agent and the 
   expect(await herd.modelRequest("What name? Answer: cache")).toContain("Which store? Answer: SQLite");
   await held(id, "plan-ready");
   expect(lastBrief()).toContain("Which store? Answer: SQLite");
+
+  // A retry is no go-ahead.
+  process.kill((await herd.pids(id)).program, "SIGKILL");
+  await held(id, "halted-error");
+  await herd.api.call("POST /api/retry", { body: { ids: [id] } });
+  await herd.modelRequest("You were stopped");
+  await held(id, "plan-ready");
 });
 
 test("the budget runs out and hands back; resume renews it; force releases", async () => {

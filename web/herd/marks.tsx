@@ -6,6 +6,7 @@ import type { Session } from "../../src/herd/wire";
 import { ConflictMark } from "../board/conflicts";
 import { plural } from "../data/format";
 import { useEntry } from "../data/live";
+import { QueueMark } from "../plans/marks";
 import { PrMark } from "../pulls/marks";
 import { Badge } from "../ui/layout";
 
@@ -57,7 +58,7 @@ function Parent({ session: { parentId } }: MarkProps): ReactNode {
   );
 }
 
-const MARKS: ComponentType<MarkProps>[] = [PrMark, ConflictMark, Parent, Variant, Subagents, WaitingSteers];
+const MARKS: ComponentType<MarkProps>[] = [PrMark, ConflictMark, Parent, Variant, QueueMark, Subagents, WaitingSteers];
 
 export function Marks({ session }: MarkProps): ReactNode {
   return MARKS.map((Mark, index) => <Mark key={index} session={session} />);

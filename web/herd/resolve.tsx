@@ -6,6 +6,7 @@ import { moment, sessionPath } from "../data/format";
 import type { Entry } from "../data/herd-store";
 import { useEntry, useIsLive } from "../data/live";
 import { useApi } from "../data/use-api";
+import { GateHold } from "../plans/hold";
 import { PrHold } from "../pulls/hold";
 import { Button, LinkButton } from "../ui/button";
 import { useAttempt } from "../ui/toast";
@@ -118,6 +119,12 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
     }
     case "unreachable":
       return <Reason text="Its terminal does not answer, so its state is unknown. Shepherd keeps trying." />;
+    case "plan-ready":
+    case "plan-question":
+    case "plan-rework":
+    case "quota-plan":
+    case "queue-approval":
+      return <GateHold session={session} hold={hold} inSession={inSession} />;
     case "steer-failed":
       return <FailedSteer id={session.id} />;
   }

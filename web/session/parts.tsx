@@ -39,6 +39,13 @@ export const TABS: SessionTab[] = [
     takesKeys: true,
   },
   {
+    id: "plan",
+    label: "Plan",
+    keys: "a",
+    component: onDemand(async () => (await import("../plans/plan-tab")).PlanTab),
+    applies: isTask,
+  },
+  {
     id: "diff",
     label: "Diff",
     keys: "d",

@@ -6,6 +6,6 @@ export interface Planning {
   taskText(session: LiveSession): string;
   /** The text that the reviewer approved, if the session was released on it. */
   approvedPlan(session: LiveSession): string | null;
-  /** A pull request has appeared: planning ends, and its review is cancelled. Does nothing outside planning. */
+  /** A pull request has appeared: planning ends, and its review is cancelled. Not for use within `herd.exclusive`. */
   endPlanning(session: LiveSession): Promise<void>;
 }

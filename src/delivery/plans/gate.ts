@@ -30,6 +30,8 @@ export class Gate {
   readonly loop: SessionLoop;
   /** Each planning session's file, as the last pass read it. */
   private readonly files = new WeakMap<LiveSession, ReturnType<typeof readPlan>>();
+  /** Those that were halted, and have begun no turn since. */
+  private readonly halted = new WeakSet<LiveSession>();
 
   constructor(
     readonly herd: Herd,
@@ -56,10 +58,6 @@ export class Gate {
         if (session && steer) this.noticeSteer(session, steer);
       }),
     ];
-    for (const session of herd.live.values()) {
-      if (session.record.planPhase === "planning") this.reread(session);
-      herd.publish(session);
-    }
     const stop = this.loop.start();
     for (const session of herd.live.values()) for (const steer of session.pending) this.noticeSteer(session, steer);
     return () => {
@@ -75,6 +73,8 @@ export class Gate {
   facts(session: LiveSession, view = session.view): PlanFacts {
     const { id, record } = session;
     const state = this.state(id);
+    // The first view after a restart must already show what the last one did.
+    if (!this.files.has(session)) this.files.set(session, readPlan(record.worktreePath));
     const file = this.files.get(session);
     const { haltReason, liveness } = view?.session ?? {};
     const rests = view && isAtRest(view) && session.pending.length === 0 && session.settled && record.prompted;
@@ -151,8 +151,8 @@ export class Gate {
   /** An operator's reply answers the open questions, or else is the go-ahead for a plan that was approved before it. */
   private noticeSteer(session: LiveSession, steer: SteerRow): void {
     if (steer.source !== "operator" || steer.asCommand || session.record.planPhase !== "planning") return;
-    // Such a steer asks the agent to carry on, as `retry` does for many sessions at once.
-    const isHalted = session.view?.session.haltReason != null;
+    // The first steer after a halt only asks the agent to carry on, as `retry` does for many sessions at once.
+    const isHalted = this.halted.has(session);
     const work = this.loop.change(session, async () => {
       const facts = this.reread(session);
       const { state } = facts;
@@ -168,6 +168,8 @@ export class Gate {
   }
 
   private async pass(session: LiveSession): Promise<number | null> {
+    if (session.view?.session.haltReason) this.halted.add(session);
+    else if (session.inTurn) this.halted.delete(session);
     await this.amendments.deliver(session);
     for (;;) {
       const step = decide(this.reread(session), this.herd.now());
