@@ -83,6 +83,14 @@ test("under autopilot the queue is approved from the start, and its tools and ro
   ]);
 });
 
+test("a repository's autopilot approves nothing for a session that may not use it", async () => {
+  const repo = await herd.addRepo("attended", undefined, false);
+  const { id } = await herd.start("SAY: Listed.", { repoPath: repo });
+  const body = { buildQueueEnabled: true, autopilotEnabled: true };
+  await herd.api.call("PUT /api/repo-config", { query: { repo }, body });
+  expect(await herd.api.call("GET /api/sessions/:id/queue", { params: { id } })).toMatchObject({ approved: false });
+});
+
 test("a research session has no queue", async () => {
   const { id } = await herd.start("SAY: An answer about otters.", { research: true });
   expect(await herd.modelRequest("about otters")).not.toContain("queue_write");

@@ -27,12 +27,16 @@ test("questions are answered, a plan is read and released, and its steps are edi
     { decision: "approved", summary: "Covers reads and expiry", body: "Consider **jitter** later." },
   );
   const prompt = `Cache exchange rates\n${writePlan()}\n${tool("plan_questions", { questions })}`;
-  const { id } = await herd.start(prompt, { planGateEnabled: true });
   await using hud = await browser.open(herd.server);
   const { page } = hud;
   const button = (name) => page.getByRole("button", { name, exact: true });
+  await page.getByRole("button", { name: "New task" }).first().click();
+  await page.getByLabel("Prompt").fill(prompt);
+  await page.getByLabel("Plan gate").selectOption("On");
+  await page.getByRole("button", { name: "Start task" }).click();
 
   await page.getByLabel("Redis").check();
+  const [{ id }] = await herd.api.call("GET /api/sessions");
   expect(await button("Send answers").isDisabled()).toBe(true);
   await page.getByPlaceholder("Your answer").fill("One minute");
   expect(await axeViolations(page)).toEqual([]);

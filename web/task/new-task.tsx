@@ -27,6 +27,8 @@ interface Form {
   branch: string;
   takeOver: boolean;
   choices: Choice[];
+  /** Left out, it follows the repository. */
+  planGateEnabled?: boolean;
 }
 
 const BLANK: Form = { repoPath: "", branch: "", takeOver: false, choices: [DEFAULT_CHOICE] };
@@ -38,10 +40,16 @@ function toastHeld(count: number): void {
 
 /** Starts the task, and says so with a way to it. The operator stays where they are, free to start the next. */
 async function start(
-  { repoPath, branch, takeOver, choices }: Form,
+  { repoPath, branch, takeOver, choices, planGateEnabled }: Form,
   { text, images, headers }: Outgoing,
 ): Promise<void> {
-  const task = { repoPath, prompt: text, images, ...(branch && (takeOver ? { branch } : { baseBranch: branch })) };
+  const task = {
+    repoPath,
+    prompt: text,
+    images,
+    planGateEnabled,
+    ...(branch && (takeOver ? { branch } : { baseBranch: branch })),
+  };
   const variants = choices.map((choice) => Object.fromEntries(Object.entries(choice).filter(([, value]) => value)));
   if (variants.length === 1) {
     const session = await api.call("POST /api/sessions", { body: { ...task, ...variants[0] }, headers });
@@ -75,7 +83,7 @@ export function NewTask({ close }: { close(): void }): ReactNode {
   const branch = others.some(({ name }) => name === stored.branch) ? stored.branch : "";
   const choices = stored.choices.map((choice) => settle(agents, choice));
   const canTakeOver = branch !== "" && choices.length === 1;
-  const form: Form = { repoPath, branch, takeOver: stored.takeOver && canTakeOver, choices };
+  const form: Form = { ...stored, repoPath, branch, takeOver: stored.takeOver && canTakeOver, choices };
   const provider = choices[0]?.agentProvider;
   const ready = Boolean(branches.data && provider) && !busy;
   const problem = error ?? (found.error ?? installed.error ?? branches.error)?.message;
@@ -147,6 +155,18 @@ export function NewTask({ close }: { close(): void }): ReactNode {
           )}
         </div>
       ))}
+      <div className={styles.fields}>
+        <Field label="Plan gate">
+          <Select
+            value={String(form.planGateEnabled ?? "")}
+            onChange={({ target: { value } }) => change({ planGateEnabled: value ? value === "true" : undefined })}
+          >
+            <option value="">As the repository</option>
+            <option value="true">On</option>
+            <option value="false">Off</option>
+          </Select>
+        </Field>
+      </div>
       {repos?.length === 0 && (
         <Notice>
           <p>

@@ -7,6 +7,7 @@ import { addSteer, type NewSteer } from "../../herd/outbox/steers";
 import type { LiveSession } from "../../herd/sessions/live";
 import { designation, type SessionRecord } from "../../herd/sessions/record";
 import { resume } from "../../herd/sessions/resume";
+import { allowsAutopilot, wantsAutopilot } from "../pulls/herd-ports";
 
 /** After a pass that failed, as on a full disk. */
 const TRY_AGAIN_MS = 5000;
@@ -88,11 +89,6 @@ export async function tellAgent(herd: Herd, session: LiveSession, steer: NewStee
   if (liveness === "husk" && !haltReason) inBackground("Resuming an agent", resume(herd, session, {}));
 }
 
-/** The repository's setting belongs to autopilot, which is built on the jobs, so it is looked up by its key. */
-export function isOnAutopilot(
-  { context: { settings } }: Herd,
-  { autopilotEnabled, repoPath }: Pick<SessionRecord, "autopilotEnabled" | "repoPath">,
-): boolean {
-  const row = settings.table.find(({ key, level }) => key === "autopilotEnabled" && level === "repo");
-  return autopilotEnabled ?? (row !== undefined && settings.get(row, repoPath) === true);
+export function isOnAutopilot({ context: { settings } }: Herd, record: SessionRecord): boolean {
+  return wantsAutopilot(settings, record) && allowsAutopilot(settings, record);
 }
