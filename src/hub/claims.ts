@@ -116,10 +116,22 @@ export async function visibleClaims({ db, clock }: Core, scope: Scope, near?: Ar
   return rows;
 }
 
-export async function countVisibleClaims({ db, clock }: Core, scope: Scope): Promise<number> {
+/** Counting takes time in proportion to the count, so one of this size is reused for a moment. */
+const LARGE_COUNT = 500;
+const COUNT_LIFE_MS = 250;
+const largeCounts = new Map<string, { count: number; at: number }>();
+
+/** How many claims others can see in the scope. */
+export async function countClaims({ db, clock }: Core, scope: Scope): Promise<number> {
+  const key = `${scope.workspace_id} ${scope.repo}`;
+  const known = largeCounts.get(key);
+  if (known && clock.now() - known.at < COUNT_LIFE_MS) return known.count;
   const { rows } = await sql<{ count: number }>`SELECT count(*) AS count FROM hub_claims
     WHERE workspace_id = ${scope.workspace_id} AND repo = ${scope.repo} AND visible_until > ${clock.now()}`.execute(db);
-  return rows[0]?.count ?? 0;
+  const count = rows[0]?.count ?? 0;
+  if (count >= LARGE_COUNT) largeCounts.set(key, { count, at: clock.now() });
+  else largeCounts.delete(key);
+  return count;
 }
 
 export function overlapping(claims: HeldClaim[], areas: Area[]): HeldClaim[] {

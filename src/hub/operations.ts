@@ -7,7 +7,7 @@ import { findAgent, join, leave, touch } from "./agents";
 import { changesIn, storeReport } from "./changes";
 import {
   areaOf,
-  countVisibleClaims,
+  countClaims,
   draftClaim,
   type HeldClaim,
   overlapping,
@@ -69,7 +69,7 @@ async function survey(
 ): Promise<{ landscape: Landscape; conflicts: HeldClaim[] }> {
   const { compact = false } = request;
   const areas = tested.map((claim) => areaOf(claim.globs));
-  const total = compact ? Math.max(0, (await countVisibleClaims(core, agent)) - own.length) : 0;
+  const total = compact ? Math.max(0, (await countClaims(core, agent)) - own.length) : 0;
   const crowded = total > COMPACT_LIST;
   const visible = crowded && areas.length === 0 ? [] : await visibleClaims(core, agent, crowded ? areas : undefined);
   const others = visible.filter((claim) => claim.agent_id !== agent.id);

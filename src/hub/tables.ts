@@ -1,5 +1,5 @@
 // One schema for SQLite and PostgreSQL. Times are milliseconds; flags are 0 or 1.
-import { sql } from "kysely";
+import { SqliteAdapter, sql } from "kysely";
 import type { Migration } from "../base/database";
 import type { Role } from "./board-wire";
 
@@ -109,8 +109,11 @@ declare module "../base/database" {
 const owned = (table: string): string => `TEXT NOT NULL REFERENCES ${table} (id) ON DELETE CASCADE`;
 const WORKSPACE = `workspace_id ${owned("hub_workspaces")}`;
 
+/** Spares SQLite a second tree for each row. PostgreSQL has no such clause. */
+const KEYED = "WITHOUT ROWID";
+
 const areas = (table: string, owner: string): string => `
-  CREATE TABLE ${table} (key TEXT NOT NULL, owner_id ${owned(owner)}, PRIMARY KEY (key, owner_id));
+  CREATE TABLE ${table} (key TEXT NOT NULL, owner_id ${owned(owner)}, PRIMARY KEY (key, owner_id)) ${KEYED};
   CREATE INDEX ${table}_owner ON ${table} (owner_id)`;
 
 const FIRST_SCHEMA = `
@@ -151,7 +154,9 @@ export const hubMigrations: Migration[] = [
   {
     name: "hub-1",
     async up(db) {
-      for (const statement of FIRST_SCHEMA.split(";")) await sql.raw(statement).execute(db);
+      const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
+      const schema = isSqlite ? FIRST_SCHEMA : FIRST_SCHEMA.replaceAll(KEYED, "");
+      for (const statement of schema.split(";")) await sql.raw(statement).execute(db);
     },
   },
 ];
