@@ -3,9 +3,9 @@
 import { join } from "node:path";
 import { readTextFile, writePrivateFile } from "../../../base/files";
 import { gitFailure, tryGit } from "../../../base/git";
-import { log } from "../../../base/log";
+import { inBackground, log } from "../../../base/log";
 import type { Env } from "../../../base/subprocess";
-import { temporaryDir } from "../../worktree/disk";
+import { removeTree, temporaryDir } from "../../worktree/disk";
 import { privateObjects } from "../../worktree/snapshot-store";
 import { commonDirOf } from "../../worktree/workspace";
 
@@ -43,7 +43,7 @@ export function writeGitDir(gitDir: string, repoPath: string, head: string): voi
   const format = head.length === 64 ? "\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n" : "";
   const files = {
     HEAD: `${head}\n`,
-    config: `[core]\n\tattributesFile = /dev/null\n${format}`,
+    config: `[core]\n\tattributesFile = /dev/null\n\tlooseCompression = 0\n${format}`,
     "refs/.keep": "",
     shallow: readTextFile(join(commonDirOf(repoPath), "shallow")) ?? "",
   };
@@ -53,7 +53,10 @@ export function writeGitDir(gitDir: string, repoPath: string, head: string): voi
 /** A verdict for each pair of commits; null where git could not tell. */
 export async function mergeInMemory(place: MergePlace, pairs: Pair[]): Promise<(Verdict | null)[]> {
   if (pairs.length === 0) return [];
-  await using scratch = await temporaryDir(place.scratchDir);
+  const scratch = await temporaryDir(place.scratchDir);
+  using cleanup = new DisposableStack();
+  // Removing the merged files takes as long as merging them, and no verdict waits for it.
+  cleanup.defer(() => inBackground("Clearing up after trial merges", removeTree(scratch.path)));
   const gitDir = join(scratch.path, ".git");
   writeGitDir(gitDir, place.repoPath, place.base);
   const env = { ...unconfigured(gitDir), ...privateObjects(place.repoPath, join(gitDir, "objects"), place.borrowed) };
