@@ -110,7 +110,7 @@ export async function createFeatures(
   const pulls = await createPulls(herd, jobs);
   const notifications = await createNotifications(herd);
   const coordination = await createCoordination(herd);
-  const machine = await createMachine(herd);
+  const machine = await createMachine(herd, notifications.notifier);
   const train = await createTrain(herd, pulls);
   const parts = { herd, notifier: notifications.notifier, machine, jobs, pulls, train };
   const admission = await createAdmission(parts);

@@ -13,6 +13,7 @@ import { Presence } from "../base/presence";
 import { envValue, Settings, settingsMigrations } from "../base/settings";
 import type { Env } from "../base/subprocess";
 import { version } from "../base/version";
+import { backUpBeforeMigrating } from "../machine/backups/upgrade";
 import { Auth } from "./auth";
 import { createFeatures, migrations, settingsTable } from "./features";
 import { createHandlers } from "./handlers";
@@ -45,7 +46,9 @@ export async function serve(): Promise<void> {
   const sockets = new Sockets(clock);
   const [main, ingress] = bindListeners(env, sockets, undo);
   const db = undo.adopt(openSqlite(path), (opened) => opened.destroy());
-  await migrate(db, [...settingsMigrations, ...loginMigrations, ...tokenMigrations, ...migrations]);
+  const schema = [...settingsMigrations, ...loginMigrations, ...tokenMigrations, ...migrations];
+  await backUpBeforeMigrating(db, schema, env);
+  await migrate(db, schema);
   const events = new EventBus();
   const settings = await Settings.load(table, env, db, events);
   const context: Context = { db, events, settings, clock, presence: new Presence(clock), stateDir, env };
