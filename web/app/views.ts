@@ -1,5 +1,5 @@
 // Every view of the HUD. A feature adds its own here.
-import { Archive, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2 } from "lucide-react";
+import { Archive, Gauge, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2 } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { DoneView } from "../herd/done-view";
 import { GridView } from "../herd/grid-view";
@@ -31,6 +31,11 @@ export const views: View[] = [
     path: "/board/:tab?",
     component: lazy(async () => ({ default: (await import("../board/board-view")).BoardView })),
     navigation: { href: "/board", label: "Board", icon: Radar, keys: "g b", bar: "desktop" },
+  },
+  {
+    path: "/machine",
+    component: lazy(async () => ({ default: (await import("../machine/machine-view")).MachineView })),
+    navigation: { href: "/machine", label: "Machine", icon: Gauge, keys: "g m" },
   },
   {
     path: "/settings/:tab?",

@@ -8,6 +8,7 @@ import { plural } from "../data/format";
 import { useEntry } from "../data/live";
 import { QueueMark } from "../plans/marks";
 import { PrMark } from "../pulls/marks";
+import { PreviewMark, SlotMark } from "../machine/marks";
 import { Badge } from "../ui/layout";
 
 interface MarkProps {
@@ -58,7 +59,17 @@ function Parent({ session: { parentId } }: MarkProps): ReactNode {
   );
 }
 
-const MARKS: ComponentType<MarkProps>[] = [PrMark, ConflictMark, Parent, Variant, QueueMark, Subagents, WaitingSteers];
+const MARKS: ComponentType<MarkProps>[] = [
+  PrMark,
+  ConflictMark,
+  Parent,
+  Variant,
+  QueueMark,
+  Subagents,
+  WaitingSteers,
+  SlotMark,
+  PreviewMark,
+];
 
 export function Marks({ session }: MarkProps): ReactNode {
   return MARKS.map((Mark, index) => <Mark key={index} session={session} />);

@@ -75,6 +75,13 @@ export const TABS: SessionTab[] = [
     applies: hasWorktree,
   },
   {
+    id: "preview",
+    label: "Preview",
+    keys: "w",
+    component: onDemand(async () => (await import("../machine/preview-tab")).PreviewTab),
+    applies: hasWorktree,
+  },
+  {
     id: "shell",
     label: "Shell",
     keys: "s",

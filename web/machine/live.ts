@@ -1,0 +1,45 @@
+// Previews and the heavy-check slot, read once for all the rows that show them.
+import { type Answer, api } from "../data/api";
+import { type Cell, cell } from "../data/cell";
+import { epoch, onFrame } from "../data/connection";
+
+/** Reads from its first subscriber on: after each reconnect, and after each of `events`. */
+function followed<T>(read: () => Promise<T>, events: string[]): Pick<Cell<T | undefined>, "get" | "subscribe"> {
+  const value = cell<T | undefined>(undefined);
+  let [started, newest] = [false, 0];
+  async function refresh(): Promise<void> {
+    const ticket = ++newest;
+    const answer = await read().catch(() => undefined);
+    if (ticket === newest) value.set(answer);
+  }
+  return {
+    get: value.get,
+    subscribe(listener) {
+      if (!started) {
+        started = true;
+        epoch.subscribe(refresh);
+        onFrame(({ event }) => events.includes(event) && void refresh());
+        void refresh();
+      }
+      return value.subscribe(listener);
+    },
+  };
+}
+
+export const previews = followed(
+  () => api.call("GET /api/preview"),
+  ["session:preview", "session:preview-serve", "settings:changed"],
+);
+
+export const slot = followed(() => api.call("GET /api/heavy-slot"), ["heavyslot:status"]);
+
+/** Null when this browser has no way to the preview, which listens only on the server's loopback. */
+export function previewUrl({ previewPort, tailnetUrl }: Answer<"GET /api/preview">[string]): string | null {
+  const { hostname } = location;
+  if (hostname === "localhost" || hostname === "127.0.0.1") return `http://${hostname}:${previewPort}/`;
+  return hostname === "[::1]" ? `http://127.0.0.1:${previewPort}/` : (tailnetUrl ?? null);
+}
+
+export function openInTab(url: string): void {
+  window.open(url, "_blank", "noopener,noreferrer");
+}
