@@ -19,8 +19,7 @@ export function PrHold({ session, hold, inSession }: { session: Session; hold: H
   const block = useEntry(id)?.block;
   const merge = pr?.state === "open" && <MergeButton session={session} pr={pr} />;
   const overrule = pr && <OverruleButton id={id} headSha={pr.headSha} />;
-  const because = (code: string): string =>
-    `#${pr?.number}: ${pr?.blockers.find((it) => it.code === code)?.reason ?? "…"}`;
+  const because = (code: string): string => pr?.blockers.find((it) => it.code === code)?.reason ?? "…";
   const sendBack = (
     <Act title="Send to the agent" run={() => api.call("POST /api/sessions/:id/git/address", { params: { id } })} />
   );

@@ -25,6 +25,13 @@ export function stopJobKey(id: string, stop: string): string {
   return `${id}:${stop}`;
 }
 
+/** Whether autopilot has yet to deal with the agent's last stop, which until then is nobody else's business. */
+export function isDeciding(facts: PullFacts): boolean {
+  const { session, policy, record } = facts;
+  if (!session || !policy.autopilot || record.pr || session.autopilotComplete) return false;
+  return session.stop !== null && session.stop !== record.stopHandled && whyNotSteer(facts) === null;
+}
+
 export function autopilotStep(facts: PullFacts): Step | null {
   const { session, policy, record, work, stopJob: job } = facts;
   if (!session || !policy.autopilot) return null;

@@ -8,10 +8,13 @@ import type { Forge, PrHeader, PullRequest, ReviewMutation } from "../../forge/t
 import { chooseProfile } from "../../herd/confinement/profile";
 import type { Extension } from "../../herd/extension";
 import { type SessionTool, sessionTool } from "../../herd/ingress/tool";
+import type { View } from "../../herd/sessions/projection";
 import { designation } from "../../herd/sessions/record";
 import type { Start } from "../../herd/sessions/start";
 import { isHuman, REPLY_MARKER } from "../../pr/engine/review";
+import { isDeciding } from "../autopilot/decide";
 import { overlay } from "../holds";
+import type { PullDriver } from "./driver";
 import { type Entry, summaryOf } from "./entry";
 import { emptyRecord } from "./facts";
 import type { Services } from "./feature";
@@ -43,8 +46,17 @@ export function pullsExtension(services: Services): Extension {
     },
     tools: ({ id, record }) => (record.research ? [] : prTools(services, id)),
     keepsBranch: ({ id }) => driver.entries.get(id)?.record.pr?.state === "open",
-    view: ({ id }, view) => (showing.sessions.get(id)?.overlays ?? []).reduce(overlay, view),
+    view: ({ id }, view) => (showing.sessions.get(id)?.overlays ?? []).reduce(overlay, unlessDeciding(driver, view)),
   };
+}
+
+/** A question that autopilot may still wave through must not reach Needs you, or wake a phone. */
+function unlessDeciding(driver: PullDriver, view: View): View {
+  const { session, hold } = view;
+  const mayBe = session.phase === "idle" ? hold === null : hold?.code === "question";
+  const entry = mayBe ? driver.entries.get(session.id) : undefined;
+  if (!entry || entry.waiting?.hold || !isDeciding(entry.facts())) return view;
+  return { ...view, hold: null, question: null, session: { ...session, phase: "working" } };
 }
 
 function checkAutopilot({ herd }: Services, { request, origin, automation }: Start): void {

@@ -46,7 +46,7 @@ export class Showing {
     if (differs("ready")) events.publish("session:ready", { id, ready: now.ready });
     if (differs("manualSteps")) events.publish("session:manual-steps", { id, manualSteps: now.manualSteps });
     const session = this.herd.findLive(id);
-    if (session && (!before || differs("overlays"))) this.herd.publish(session);
+    if (session && (!before || differs("overlays", "waiting"))) this.herd.publish(session);
   }
 
   /** By session id, for those that have one. */
