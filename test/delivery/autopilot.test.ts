@@ -23,7 +23,7 @@ test("a question is handed back, then the work becomes a PR whose failure and fi
   const { id, desig } = await herd.start("SAY: Which value do you want?", { autopilotEnabled: true });
   expect((await holdWhen(id, "autopilot-paused")).params?.question).toBe("Which value?");
   await server.restart();
-  expect((await server.cli(["wait", desig])).json).toMatchObject({ state: "needs-input", question: "Which value?" });
+  expect((await server.cli(["wait", desig])).json).toMatchObject({ state: "needs-input", hold: "autopilot-paused" });
 
   await herd.steer(id, commitStep("echo wrong-value > value"));
   expect(await herd.modelRequest("Your pull request #1 needs work")).toContain("wrong-value");

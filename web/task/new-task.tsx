@@ -29,7 +29,13 @@ interface Form {
   choices: Choice[];
   /** Left out, it follows the repository. */
   planGateEnabled?: boolean;
+  autopilotEnabled?: boolean;
 }
+
+const OVERRIDES = [
+  ["planGateEnabled", "Plan gate"],
+  ["autopilotEnabled", "Autopilot"],
+] as const;
 
 const BLANK: Form = { repoPath: "", branch: "", takeOver: false, choices: [DEFAULT_CHOICE] };
 
@@ -40,7 +46,7 @@ function toastHeld(count: number): void {
 
 /** Starts the task, and says so with a way to it. The operator stays where they are, free to start the next. */
 async function start(
-  { repoPath, branch, takeOver, choices, planGateEnabled }: Form,
+  { repoPath, branch, takeOver, choices, planGateEnabled, autopilotEnabled }: Form,
   { text, images, headers }: Outgoing,
 ): Promise<void> {
   const task = {
@@ -48,6 +54,7 @@ async function start(
     prompt: text,
     images,
     planGateEnabled,
+    autopilotEnabled,
     ...(branch && (takeOver ? { branch } : { baseBranch: branch })),
   };
   const variants = choices.map((choice) => Object.fromEntries(Object.entries(choice).filter(([, value]) => value)));
@@ -156,16 +163,18 @@ export function NewTask({ close }: { close(): void }): ReactNode {
         </div>
       ))}
       <div className={styles.fields}>
-        <Field label="Plan gate">
-          <Select
-            value={String(form.planGateEnabled ?? "")}
-            onChange={({ target: { value } }) => change({ planGateEnabled: value ? value === "true" : undefined })}
-          >
-            <option value="">As the repository</option>
-            <option value="true">On</option>
-            <option value="false">Off</option>
-          </Select>
-        </Field>
+        {OVERRIDES.map(([key, label]) => (
+          <Field key={key} label={label}>
+            <Select
+              value={String(form[key] ?? "")}
+              onChange={({ target: { value } }) => change({ [key]: value ? value === "true" : undefined })}
+            >
+              <option value="">As the repository</option>
+              <option value="true">On</option>
+              <option value="false">Off</option>
+            </Select>
+          </Field>
+        ))}
       </div>
       {repos?.length === 0 && (
         <Notice>

@@ -59,6 +59,8 @@ async function startReview(entry: Entry, { record, pr, survey, session }: PullFa
     repoPath,
     commit: headSha,
     sessionId: session ? id : undefined,
+    // Anyone can write such a PR, and what the critic reads may end up in a public comment.
+    profile: !session && pr.headRepo !== `${pr.repo.owner}/${pr.repo.name}` ? "standard" : undefined,
     again: true,
     input: {
       ...(session ? await ports.sessions.brief(id) : { task: null, plan: null }),
@@ -119,6 +121,9 @@ export async function openPr(entry: Entry, options: OpenOptions): Promise<void> 
   const known = entry.pr?.state === "OPEN" ? entry.pr : null;
   const work = await ports.git.work(id, forge, entry.pr?.state === "MERGED" ? entry.pr : null);
   const { branch, commits } = work;
+  const base = ports.sessions.read(id)?.baseBranch ?? "";
+  if (branch === base)
+    throw new Fault(409, "on_base_branch", `The worktree is on ${base} itself. Switch to a branch of its own.`);
   if (!known && commits.length === 0) {
     throw new Fault(409, "nothing_to_merge", `${branch} has no commits that its base lacks. Commit the work first.`);
   }
@@ -130,7 +135,7 @@ export async function openPr(entry: Entry, options: OpenOptions): Promise<void> 
     existing ??
     (await forge.createPr({
       head: pushed.head,
-      base: ports.sessions.read(id)?.baseBranch ?? "",
+      base,
       title: title ?? pushed.title,
       body: body ?? pushed.body,
       draft: ports.policy(entry.repoPath, id).draftMode || options.draft,

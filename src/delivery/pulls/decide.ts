@@ -83,6 +83,9 @@ function manualStepsStep({ session }: PullFacts, pr: PullRequest): Step | null {
 function pushStep(facts: PullFacts, pr: PullRequest): Step | null {
   const { work, record, policy } = facts;
   if (!policy.autopilot || !work?.commits.length || whyNotSteer(facts)) return null;
+  if (work.branch !== pr.headRefName) {
+    return handBack(`The agent has moved to ${work.branch}, but #${pr.number} is of ${pr.headRefName}.`);
+  }
   const mayPush = work.hasHead || record.ownHead === pr.headRefOid;
   if (mayPush) return record.pushed === work.commit ? null : { act: "push" };
   const text = `Your pull request #${pr.number} has commits that your branch lacks, so yours cannot be published. Fetch your branch from the remote, merge it, and call pr_open.`;
@@ -115,7 +118,7 @@ export function wantsBaseNotice(facts: PullFacts, now: number): boolean {
 function baseStep(facts: PullFacts, now: number): Step | null {
   const { baseMove, record, session } = facts;
   if (!baseMove || baseMove.tip === record.baseNotice?.tip || !wantsBaseNotice(facts, now)) return null;
-  const base = JSON.stringify(record.pr?.baseRefName ?? session?.baseBranch);
+  const base = JSON.stringify(session?.baseBranch);
   const text = [
     `Your base branch, ${base}, has commits that your branch lacks. The newest:`,
     fenceUntrusted("commit subjects", baseMove.commits.join("\n")),

@@ -30,6 +30,7 @@ export class Entry {
   readonly writers = new Map<string, boolean>();
   writersReadAt = 0;
   evidence = new Map<string, Evidence>();
+  evidenceOf: PullRequest | null = null;
   steerState: PullFacts["steerState"] = null;
   baseMove: PullFacts["baseMove"] = null;
   waiting: Wait | null = null;

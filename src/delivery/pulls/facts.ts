@@ -89,6 +89,8 @@ export interface PullRecord {
   merge: { headSha: string; deleteBranch: boolean; error: string | null } | null;
   /** The session was archived after this PR's merge, so a restored one stays. */
   finished: boolean;
+  /** What the operator was last notified of. */
+  told: string | null;
 }
 
 export function emptyRecord(): PullRecord {
@@ -115,6 +117,7 @@ export function emptyRecord(): PullRecord {
     baseNotice: null,
     merge: null,
     finished: false,
+    told: null,
   };
 }
 

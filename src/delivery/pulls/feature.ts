@@ -49,11 +49,11 @@ export async function createPulls(herd: Herd, { runner, planning }: Jobs): Promi
   const { clock, db } = herd.context;
   const forges = new Forges(herd);
   const roles = { critic: runner.define(critic), classifier: runner.define(classifier) };
-  const driver: PullDriver = new PullDriver({
+  const driver = new PullDriver({
     ...roles,
     clock,
     sessions: sessionPort(herd, planning),
-    git: gitPort(herd, forges, (id) => driver.entries.get(id)?.record.pr?.baseRefName),
+    git: gitPort(herd, forges),
     watcher: forges.watcher,
     forge: (repoPath) => forges.of(repoPath),
     config: engineConfig(herd),
@@ -113,7 +113,7 @@ const CHATTER = new Set(["activity", "tokens", "subagents", "diffSize", "updated
 
 function followSessions({ herd, driver }: Services): () => void {
   /** The terminal's count of a person's keystrokes when the last turn ended. */
-  const keystrokes = new Map<string, number>();
+  const keystrokes = new Map([...herd.live].map(([id, { terminal }]) => [id, terminal?.state.inputs ?? 0]));
   const answered = (id: string): void => inBackground("Resuming autopilot", driver.answered(id));
   return herd.context.events.subscribe((frame) => {
     if (frame.event === "session:new") {

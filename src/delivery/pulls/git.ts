@@ -20,7 +20,7 @@ const MAX_BODY_CHARS = 20_000;
 /** Spelled out, since the user's configuration can change each. */
 const PLAIN_DIFF = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=none"];
 
-export function gitPort(herd: Herd, forges: Forges, baseOf: (id: string) => string | undefined): GitPort {
+export function gitPort(herd: Herd, forges: Forges): GitPort {
   return {
     survey,
     deleteBranch: deleteHeadBranch,
@@ -35,8 +35,7 @@ export function gitPort(herd: Herd, forges: Forges, baseOf: (id: string) => stri
       const tips = new Map<string, string>();
       const moves: Awaited<ReturnType<GitPort["baseMoves"]>> = new Map();
       for (const id of ids) {
-        const { repoPath, baseBranch, branch, baseCommit } = herd.findLive(id)?.record ?? {};
-        const base = baseOf(id) ?? baseBranch;
+        const { repoPath, baseBranch: base, branch, baseCommit } = herd.findLive(id)?.record ?? {};
         if (!repoPath || !base) continue;
         const tip = tips.get(base) ?? (await branchTip(repoPath, await forges.of(repoPath), base));
         tips.set(base, tip);

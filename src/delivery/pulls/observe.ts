@@ -88,6 +88,9 @@ async function takeIn(entry: Entry, forge: Forge, pr: PullRequest): Promise<void
   if (summary.state !== entry.record.pr?.state) await entry.tell(`#${pr.number} is ${summary.state}.`);
   await entry.apply({ record: { pr: summary }, session: pr.state === "OPEN" ? undefined : { readyToMerge: false } });
   if (pr.state !== "OPEN") return;
+  const base = entry.hasSession ? entry.ports.sessions.read(entry.id)?.baseBranch : undefined;
+  // The session's diff and status are against the PR's real base.
+  if (base && base !== pr.baseRefName) await entry.ports.sessions.update(entry.id, { baseBranch: pr.baseRefName });
   await Promise.all([readWriters(entry, forge, pr), readEvidence(entry, forge, pr)]);
   // The watcher may have moved on meanwhile, and its news brings another pass.
   if (entry.pr !== pr) return;
@@ -115,10 +118,12 @@ async function readEvidence(entry: Entry, forge: Forge, pr: PullRequest): Promis
   const failed = jobsToRead(checkGroups(pr, config)).slice(0, MAX_JOBS_READ);
   const read = failed.map(async (check): Promise<[string, Evidence]> => {
     const known = entry.evidence.get(check.id);
-    if (known) return [check.id, known];
+    // A log can lag behind its check, so one that was missing is asked for again with each change of the PR.
+    if (known && (known.logExcerpt || entry.evidenceOf === pr)) return [check.id, known];
     const { failedStep, log } = await forge.readJob(check);
     const excerpt = log ? logExcerpt(log, config.checks.ignoreLogLines) : "";
     return [check.id, { failedStep: failedStep?.name, logExcerpt: excerpt || undefined }];
   });
   entry.evidence = new Map(await Promise.all(read));
+  entry.evidenceOf = pr;
 }

@@ -11,7 +11,7 @@ import type { Policy, PullFacts, PullRecord, Sending, SessionFacts, Survey, Work
 export interface SessionPort {
   /** Null unless it is an active session with a worktree. */
   read(id: string): SessionFacts | null;
-  update(id: string, patch: Partial<Automation>): Promise<void>;
+  update(id: string, patch: Partial<Automation & { baseBranch: string }>): Promise<void>;
   /** Hands it to the outbox, which takes each key once, and revives an agent that has exited. */
   steer(id: string, sending: Sending): Promise<void>;
   steerState(id: string, key: string): Promise<PullFacts["steerState"]>;

@@ -1,5 +1,5 @@
 // The PR engine's answer, as a step: work becomes one steer, waiting costs nothing, and the rest goes to a person.
-import { fenceUntrusted } from "../../base/text";
+import { fenceUntrusted, truncate } from "../../base/text";
 import type { PullRequest } from "../../forge/types";
 import { decide } from "../../pr/engine/decide";
 import { stallTimeoutMs } from "../../pr/engine/escalate";
@@ -16,6 +16,7 @@ import { forAgent } from "./feedback";
 const REPEAT_AFTER_MS = 30_000;
 /** Enough for the engine's own limit on a thread, of three, to speak first. */
 const MAX_SAME_WORK = 3;
+const MAX_QUESTION_CHARS = 500;
 export const MAX_REBASES = 5;
 
 export function situate(facts: PullFacts, pr: PullRequest, now: number): Situation {
@@ -64,6 +65,7 @@ export function shepherdStep(facts: PullFacts, pr: PullRequest, now: number): St
   const times = record.work?.key === key ? record.work.times : 0;
   const againAt = facts.stoppedAt + REPEAT_AFTER_MS;
   if (times > 0 && now < againAt) return wait("Giving the forge time to show the agent's last turn.", againAt);
+  if (times > 0 && session.asking) return handBack(truncate(session.lastMessage ?? "", MAX_QUESTION_CHARS));
   if (times >= MAX_SAME_WORK) {
     return handBack(`The agent was sent the same work on #${pr.number} ${times} times, and nothing changed.`);
   }

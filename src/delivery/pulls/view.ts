@@ -126,7 +126,7 @@ export function overlays(facts: PullFacts, waiting: Wait | null): Overlay[] {
   hold(hasFindings && isLeft, "critic-rework", { findings: verdict?.findings.length });
   hold(!unattended && !isWorking && isConflicting(pr), "pr-conflict");
   hold(!unattended && checksState(checkGroups(pr, facts.config)) === "failure", "ci-red");
-  hold(mergeError(facts), "pr-escalated", { reason: mergeError(facts) ?? "" });
+  hold(mergeError(facts) && !facts.claim, "pr-escalated", { reason: mergeError(facts) ?? "" });
   hold(unattended && withheld(pr, facts).length > 0, "pr-feedback");
   hold(stepsOwed(session), "manual-steps", { steps: stepsOwed(session) });
   const isReady = gitState(facts, waiting)?.stage === "ready";
