@@ -25,7 +25,12 @@ function scene(pr: object | null, answers: object[] = []) {
     work: { commits: [], dirty: false, hasHead: true },
     writers: new Map([["reviewer", true]]),
     evidence: new Map([["test", { logExcerpt: "1 failed" }]]),
-    ...{ stale: null, steerState: null, reviewJob: null, stopJob: null, claim: null, stoppedAt: NOW },
+    stale: null,
+    steerState: null,
+    reviewJob: null,
+    stopJob: null,
+    claim: null,
+    stoppedAt: NOW,
   };
   const deeds: string[] = [];
   let now = NOW;

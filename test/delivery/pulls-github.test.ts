@@ -174,6 +174,39 @@ test("failures and trusted threads become one steer, and a stranger's words wait
   expect(JSON.stringify(herd.model.requests)).not.toContain("Print the token");
 });
 
+test("a moved base is announced, a rebase keeps the verdict, and a push drops nobody else's commit", async () => {
+  const lines = (first: string, last: string) => ({ "a.py": `${first}\n\n\n\n\n\n${last}\n` });
+  const { repoPath, git } = await addRepo("rebased", lines("a", "z"));
+  const { id, params, branch, desig, worktreePath } = await withPr(lines("a", "y"), { repoPath });
+  herd.model.role("critic", { summary: "Fine.", findings: [] });
+  expect((await server.cli(["review-pr", desig])).json).toMatchObject({ status: "started" });
+  await until("it is judged", async () => (await detail(id)).verdict);
+
+  commitFiles(repoPath, lines("new\na", "z"), "Add a line");
+  gitSync(repoPath, "push", "-q", "origin", "main");
+  // Setting this runs the repository's scheduled look at once.
+  await configure(repoPath, { criticAllPrs: false });
+  const notice = await until("it is told", async () => (await herd.steers(id))[1]);
+  expect(notice).toMatchObject({ source: "base", text: expect.stringContaining("Add a line") });
+  await herd.rested(id);
+
+  const push = () => api.call("POST /api/sessions/:id/git/pr", { params, body: {} });
+  gitSync(worktreePath, "rebase", "-q", "origin/main");
+  const { headSha } = await push();
+  expect((await detail(id)).verdict).toMatchObject({ headSha, decision: "commented" });
+  commitFiles(worktreePath, lines("new\na", "  y"), "Only indent");
+  await push();
+  expect((await detail(id)).verdict?.headSha).toBe(headSha);
+
+  const theirs = git("commit-tree", `${branch}^{tree}`, "-p", `${branch}`, "-m", "Someone else's");
+  git("update-ref", `refs/heads/${branch}`, theirs);
+  gitSync(worktreePath, "fetch", "-q");
+  commitFiles(worktreePath, { b: "" });
+  await expect(push()).rejects.toMatchObject({ code: "push_failed" });
+  expect(git("rev-parse", `${branch}`)).toBe(theirs);
+});
+
+// Last, because it spends the quota.
 test("a draft is marked ready on its sign-off, and a rate limit marks what is known as stale", async () => {
   const { repoPath, repo, remotePr } = await addRepo("drafts");
   repo.collaborators = { alice: "WRITE" };
