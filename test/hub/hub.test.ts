@@ -67,6 +67,20 @@ describe.each(hasPostgres ? ["SQLite", "PostgreSQL"] : ["SQLite"])("on %s", (kin
     expect((await join({ human: "李" })).name).toMatch(/^[A-Z][a-z]+[A-Z][a-z]+-1$/);
   });
 
+  test("the board pairs claims that overlap, and drops an agent that leaves for good until it resumes", async () => {
+    const { hub, join } = await open();
+    const identity = { preferredName: "TASK-01", resumeKey: "k".repeat(16) };
+    const [a, b, elsewhere] = [await join(identity), await join(), await join({ repo: "web" })];
+    const pair = [(await a.work("src/**/*.ts")).workItemId, (await b.work("src/auth/a.ts")).workItemId];
+    await Promise.all([a.work("src/own.ts"), b.work("src/auth/*.css"), elsewhere.work("src/**")]);
+    expect((await hub.board()).overlaps).toEqual([pair.sort()]);
+    await a.send("leave", { forGood: true });
+    const { agents, overlaps } = await hub.board();
+    expect([agents.map(({ name }) => name).sort(), overlaps]).toEqual([[b.name, elsewhere.name], []]);
+    expect((await join(identity)).name).toBe("TASK-01");
+    expect((await hub.board()).overlaps).toEqual([]);
+  });
+
   test("claims conflict exactly, and the first claimant hears of it once", async () => {
     const { join } = await open();
     const [a, b, elsewhere] = [
