@@ -111,7 +111,7 @@ export async function createFeatures(
   const notifications = await createNotifications(herd);
   const coordination = await createCoordination(herd);
   const machine = await createMachine(herd, notifications.notifier);
-  const train = await createTrain(herd, pulls);
+  const train = await createTrain(herd, pulls, notifications.notifier);
   const parts = { herd, notifier: notifications.notifier, machine, jobs, pulls, train };
   const admission = await createAdmission(parts);
   const intakeParts = { ...parts, admission };

@@ -179,7 +179,7 @@ export class Server {
         assemble: this.effect((_, onto, tickets) => repo.assemble(onto, tickets)),
         publish: this.request((_place, _forge, branch, commit) => {
           forge.push(branch, repo.get(commit));
-          return { head: branch };
+          return branch;
         }),
         remove: this.request((_place, _forge, branch) => void repo.branches.delete(branch)),
       },

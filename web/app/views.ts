@@ -1,5 +1,5 @@
 // Every view of the HUD. A feature adds its own here.
-import { Archive, Gauge, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2 } from "lucide-react";
+import { Archive, Gauge, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2, TrainFront } from "lucide-react";
 import { type ComponentType, lazy } from "react";
 import { DoneView } from "../herd/done-view";
 import { GridView } from "../herd/grid-view";
@@ -31,6 +31,11 @@ export const views: View[] = [
     path: "/board/:tab?",
     component: lazy(async () => ({ default: (await import("../board/board-view")).BoardView })),
     navigation: { href: "/board", label: "Board", icon: Radar, keys: "g b", bar: "desktop" },
+  },
+  {
+    path: "/train",
+    component: lazy(async () => ({ default: (await import("../train/train-view")).TrainView })),
+    navigation: { href: "/train", label: "Merge train", icon: TrainFront, keys: "g t" },
   },
   {
     path: "/machine",

@@ -42,7 +42,7 @@ export interface Change {
 /** A steer, stored before it is handed to the outbox. Its change is made only on its receipt. */
 export interface Sending extends Change {
   key: string;
-  source: "autopilot" | "critic" | "pr" | "base";
+  source: "autopilot" | "critic" | "pr" | "base" | "train";
   text: string;
   shown?: MemoryChange;
 }

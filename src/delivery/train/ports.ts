@@ -12,7 +12,8 @@ export interface TrainGit {
   tip(place: Place, forge: Forge): Promise<{ commit: string; tree: string }>;
   /** Merges the heads onto `onto` in order. The commit is new each time, so that its checks run afresh. */
   assemble(place: Place, onto: string, tickets: Ticket[]): Promise<Assembly>;
-  publish(place: Place, forge: Forge, branch: string, commit: string): Promise<{ head: string }>;
+  /** Gives the name by which a new pull request calls the branch. */
+  publish(place: Place, forge: Forge, branch: string, commit: string): Promise<string>;
   remove(place: Place, forge: Forge, branch: string): Promise<void>;
 }
 

@@ -177,7 +177,7 @@ export class LineRun {
     const { place, line } = this;
     const forge = await this.forge();
     try {
-      const { head } = await this.crew.ports.git.publish(place, forge, trial.branch, trial.commit);
+      const head = await this.crew.ports.git.publish(place, forge, trial.branch, trial.commit);
       const what = trial.members.length > 0 ? `${numbers(trial.members)} on ${place.base}` : `${place.base} alone`;
       const body = `Shepherd's merge train runs the checks on ${what} here, and then closes this pull request. Do not merge it.`;
       const title = `Merge train: ${what}`.slice(0, 250);
