@@ -129,7 +129,10 @@ export class Jobs<Input, Result> {
       if (this.all.get(key) !== job) return;
       const isLost = world.chance(0.3) && this.luck.lostJobs-- > 0;
       const failure = { code: "no-result" as const, message: "It gave no result.", output: "" };
-      this.all.set(key, isLost ? { state: "failed", failure } : { state: "done", result: this.judge(request), patch: null });
+      this.all.set(
+        key,
+        isLost ? { state: "failed", failure } : { state: "done", result: this.judge(request), patch: null },
+      );
       this.stage.changed(sessionId);
     });
     return job;

@@ -90,7 +90,10 @@ export class Scene {
 
   /** A merge of the base into a branch leaves it as it is. */
   patchId(head: Commit) {
-    return [...head.changes].filter((change) => change.split(".")[0] === head.author).sort().join();
+    return [...head.changes]
+      .filter((change) => change.split(".")[0] === head.author)
+      .sort()
+      .join();
   }
 
   endPlanning(id: string) {
@@ -140,7 +143,10 @@ export class Scene {
       world.require(!isMerged, "a merged session's worktree is removed");
       const waits = this.server.parts.flatMap((part) => part.waitsFor(task.id) ?? []);
       world.say("left", `${task.id}: ${JSON.stringify(waits)}`);
-      world.require(waits.every(({ reason }) => reason !== ""), "every wait has a reason");
+      world.require(
+        waits.every(({ reason }) => reason !== ""),
+        "every wait has a reason",
+      );
       world.require(!this.trainIsOn || waits.some(({ needsPerson }) => needsPerson), "what is left waits for a person");
     }
     return this;

@@ -56,7 +56,9 @@ export class Server {
       if (!world.chance(0.03) || luck.outages-- <= 0) return;
       world.say("outage");
       const retryAt = world.now + 90 * SECOND;
-      throw world.chance(0.3) ? forgeFault("forge_rate_limited", "Slow down.", { retryAt }) : forgeFault("forge_unavailable", "502");
+      throw world.chance(0.3)
+        ? forgeFault("forge_rate_limited", "Slow down.", { retryAt })
+        : forgeFault("forge_unavailable", "502");
     };
     const send = this.effect((...args: Args) => {
       mayFail();
@@ -84,7 +86,9 @@ export class Server {
   private forgePort() {
     const { forge } = this.scene;
     const methods = ["readPr", "findOpenPr", "createPr", "closePr", "updateBranch", "merge"] as const;
-    const port = Object.fromEntries(methods.map((name) => [name, this.request((forge[name] as () => unknown).bind(forge))]));
+    const port = Object.fromEntries(
+      methods.map((name) => [name, this.request((forge[name] as () => unknown).bind(forge))]),
+    );
     const rest = { kind: "github", capabilities: {}, readHeader: port.readPr, addComment: this.request(() => {}) };
     return { ...port, ...rest } as unknown as Forge;
   }
@@ -100,7 +104,14 @@ export class Server {
       classifier: jobPort(scene.classifier) as Ports["classifier"],
       forge: async () => forgePort,
       config: async () => CONFIG,
-      policy: () => ({ autopilot: true, autoAddress: false, critic: true, reviewCap: 3, draftMode: false, signoff: "human" }),
+      policy: () => ({
+        autopilot: true,
+        autoAddress: false,
+        critic: true,
+        reviewCap: 3,
+        draftMode: false,
+        signoff: "human",
+      }),
       store: {
         load: async (id) => JSON.parse(disk.get(`pull ${id}`) ?? "null"),
         save: this.effect((id, record) => void disk.set(`pull ${id}`, JSON.stringify(record))),
@@ -198,12 +209,14 @@ export class Server {
   private pulls(): Part {
     const { driver } = this;
     return {
-      changed: (id) => (driver.entries.has(id) || this.agent(id).archived ? driver.poke(id) : void driver.add(id, REPO_PATH)),
+      changed: (id) =>
+        driver.entries.has(id) || this.agent(id).archived ? driver.poke(id) : void driver.add(id, REPO_PATH),
       waitsFor: (id) => {
         const { waiting, record } = driver.entries.get(id) ?? {};
         const { autopilotPaused } = this.agent(id).automation;
         const isRefused = Boolean(record?.verdict && record.verdict.decision !== "commented");
-        const needsPerson = autopilotPaused || isRefused || Boolean(waiting?.hold) || this.scene.forge.traits.ci === "none";
+        const needsPerson =
+          autopilotPaused || isRefused || Boolean(waiting?.hold) || this.scene.forge.traits.ci === "none";
         return { reason: waiting?.reason ?? "", needsPerson };
       },
     };
@@ -233,7 +246,8 @@ export class Server {
       const facts = { state, isPlanning, subject, job: planner.find(key), isUnattended: true, cap: 3 };
       const next = decidePlan({ ...facts, agent: agent.isBusy ? "busy" : "resting" }, world.now);
       if (next.act === "store") save(id, next.state);
-      if (next.act === "start-review") planner.ensure({ key, input: next.review.plan, repoPath: "", commit: null, sessionId: id });
+      if (next.act === "start-review")
+        planner.ensure({ key, input: next.review.plan, repoPath: "", commit: null, sessionId: id });
       if (next.act === "cancel-review") planner.cancel(key);
       if (next.act === "end-planning") this.scene.endPlanning(id);
       if (next.act === "steer") {

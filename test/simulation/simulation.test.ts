@@ -4,7 +4,8 @@ import { randomScene } from "./scene";
 const RUNS = 2000;
 
 /** SIMULATION_SEED=17 repeats one run, and SIMULATION_SEED=1-50000 tries many. */
-const [first = 1, last = process.env.SIMULATION_SEED ? first : RUNS] = process.env.SIMULATION_SEED?.split("-").map(Number) ?? [];
+const [first = 1, last = process.env.SIMULATION_SEED ? first : RUNS] =
+  process.env.SIMULATION_SEED?.split("-").map(Number) ?? [];
 
 test("plans, pull requests, the critic, autopilot and the train keep their rules whatever happens", async () => {
   const reached: Record<string, number> = {};

@@ -66,8 +66,8 @@ export function TrainView(): ReactNode {
       ))}
       {data?.length === 0 && (
         <EmptyState title="No repository has a session">
-          The train tests the ready pull requests of autopilot sessions together, and merges them. Start a task, then turn
-          its repository's train on here.
+          The train tests the ready pull requests of autopilot sessions together, and merges them. Start a task, then
+          turn its repository's train on here.
         </EmptyState>
       )}
     </Page>
@@ -102,8 +102,18 @@ function Train({ train, flagged }: { train: TrainStatus; flagged: number[] }): R
         {state === "merge_error" && !alert && <Notice tone="attention">{detail}</Notice>}
         {runs.map(({ number, url, base, prs }) => (
           <p key={number} className={styles.note}>
-            {prs.length > 0 ? `One run tests ${plural(prs.length, "pull request")} on ${base}` : `Testing ${base} alone`}, in{" "}
-            {url ? <a href={url} target="_blank" rel="noreferrer">#{number}</a> : `#${number}`}.
+            {prs.length > 0
+              ? `One run tests ${plural(prs.length, "pull request")} on ${base}`
+              : `Testing ${base} alone`}
+            , in{" "}
+            {url ? (
+              <a href={url} target="_blank" rel="noreferrer">
+                #{number}
+              </a>
+            ) : (
+              `#${number}`
+            )}
+            .
           </p>
         ))}
         {waiting.length > 0 ? (
@@ -120,7 +130,9 @@ function Train({ train, flagged }: { train: TrainStatus; flagged: number[] }): R
             <Button icon={TrainFront} disabled={busy} onClick={launch}>
               Launch an agent
             </Button>
-            <span className={styles.note}>It reviews the flagged #{flagged.join(", #")}, and asks before it merges.</span>
+            <span className={styles.note}>
+              It reviews the flagged #{flagged.join(", #")}, and asks before it merges.
+            </span>
           </Row>
         )}
       </Stack>
@@ -136,7 +148,10 @@ function Car({ car: { sessionId, pr, code, reason } }: { car: Waiting }): ReactN
   const [kind, label] = LOOKS[code];
   const retry = (): unknown =>
     attempt(() =>
-      api.call("PUT /api/sessions/:id/automerge", { params: { id: sessionId }, body: { enabled: session.autoMergeEnabled } }),
+      api.call("PUT /api/sessions/:id/automerge", {
+        params: { id: sessionId },
+        body: { enabled: session.autoMergeEnabled },
+      }),
     );
   return (
     <li className={styles.car}>
@@ -147,7 +162,13 @@ function Car({ car: { sessionId, pr, code, reason } }: { car: Waiting }): ReactN
       <span className={styles.label}>{label}</span>
       <span className={styles.reason}>{reason}</span>
       {RETRIED.includes(code) && (
-        <Button variant="quiet" className={styles.action} disabled={busy} aria-label={`Try #${pr} again`} onClick={retry}>
+        <Button
+          variant="quiet"
+          className={styles.action}
+          disabled={busy}
+          aria-label={`Try #${pr} again`}
+          onClick={retry}
+        >
           Try again
         </Button>
       )}

@@ -71,7 +71,10 @@ export class Board {
         waiting.push(this.outsider(id, repoPath, pr.number));
       }
       const mergingSince = record.mergingSince ?? herd.now();
-      this.mark(session, trainId && pr ? { mergingSince, mergingTrainId: trainId, mergingPrNumber: pr.number } : NO_MARK);
+      this.mark(
+        session,
+        trainId && pr ? { mergingSince, mergingTrainId: trainId, mergingPrNumber: pr.number } : NO_MARK,
+      );
       if (Bun.deepEquals(hold, this.holds.get(id) ?? null)) continue;
       this.holds.set(id, hold);
       herd.publish(session);
@@ -95,7 +98,11 @@ export class Board {
     const write = async (): Promise<void> => {
       if (session.record.mergingTrainId === mark.mergingTrainId) return;
       await this.herd.update(session, mark);
-      this.herd.context.events.publish("session:merging", { id, since: mark.mergingSince, trainId: mark.mergingTrainId });
+      this.herd.context.events.publish("session:merging", {
+        id,
+        since: mark.mergingSince,
+        trainId: mark.mergingTrainId,
+      });
     };
     inBackground("Marking a session's train", this.herd.serial.run(`train mark ${id}`, write));
   }

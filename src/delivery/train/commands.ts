@@ -43,8 +43,12 @@ export const registerTrain: Register = (program, cli) => {
         const { api } = await cli.connect<Api>("full");
         const body = autoMergeEnabled ? { autoMergeEnabled, draftMode: false } : { autoMergeEnabled };
         const config = await api.call("PUT /api/repo-config", { query: { repo }, body });
-        const note = autoMergeEnabled && !config.autopilotEnabled ? " It takes only sessions that are on autopilot." : "";
-        cli.print({ ok: true, repo, autoMergeEnabled }, () => `The train of ${repo} is ${autoMergeEnabled ? "on" : "off"}.${note}`);
+        const note =
+          autoMergeEnabled && !config.autopilotEnabled ? " It takes only sessions that are on autopilot." : "";
+        cli.print(
+          { ok: true, repo, autoMergeEnabled },
+          () => `The train of ${repo} is ${autoMergeEnabled ? "on" : "off"}.${note}`,
+        );
       });
   }
 
@@ -56,7 +60,10 @@ export const registerTrain: Register = (program, cli) => {
     .action(async (reference: string, value: keyof typeof OVERRIDES) => {
       const { api } = await cli.connect<Api>("full");
       const params = { id: (await findSession(api, reference)).id };
-      const session = await api.call("PUT /api/sessions/:id/automerge", { params, body: { enabled: OVERRIDES[value] } });
+      const session = await api.call("PUT /api/sessions/:id/automerge", {
+        params,
+        body: { enabled: OVERRIDES[value] },
+      });
       const result = value === "default" ? "follows its repository's train setting" : `is ${value} the train`;
       cli.print(session, () => `${session.desig} ${result}.`);
     });
@@ -72,7 +79,9 @@ export const registerTrain: Register = (program, cli) => {
     .option("--base <branch>", "by default the repository's default branch")
     .action(async (numbers: number[], flags: { repo?: string; base?: string }) => {
       const [repoPath, prs] =
-        numbers.length > 0 ? [await repoArgument(flags.repo), [...new Set(numbers)]] : await pickFlagged(cli, flags.repo);
+        numbers.length > 0
+          ? [await repoArgument(flags.repo), [...new Set(numbers)]]
+          : await pickFlagged(cli, flags.repo);
       const { api } = await cli.connect<Api>("submit");
       const session = await api.call("POST /api/sessions", { body: launchRequest(repoPath, prs, flags.base) });
       const who = "held" in session ? "A held task" : session.desig;
@@ -88,7 +97,11 @@ async function pickFlagged(cli: Cli, repoFlag: string | undefined): Promise<[str
     api.call("GET /api/reviews/inflight"),
   ]);
   const repo = repoFlag === undefined ? undefined : await repoArgument(repoFlag);
-  const all = flaggedPrs(sessions, git, reviews.map(({ id }) => id));
+  const all = flaggedPrs(
+    sessions,
+    git,
+    reviews.map(({ id }) => id),
+  );
   const [chosen, ...rest] = all.filter(([repoPath]) => repo === undefined || repoPath === repo);
   if (!chosen) {
     const message = "No open pull request is flagged ready to merge. Flag some, or give their numbers.";

@@ -101,5 +101,7 @@ function turnStep(facts: LineFacts, ready: Car[], now: number): Step | null {
     car?.blockers.some(({ code }) => code !== "protection_blocked") &&
     car.blockers.every(({ code }) => passing.includes(code));
   const until = turn.since + RUN_LIMIT_MS;
-  return isOnItsWay && now < until ? wait(`#${turn.number} goes next. ${car?.blockers[0]?.reason}`, until) : note({ turn: null });
+  return isOnItsWay && now < until
+    ? wait(`#${turn.number} goes next. ${car?.blockers[0]?.reason}`, until)
+    : note({ turn: null });
 }

@@ -81,7 +81,15 @@ async function start({ herd, pulls: { driver }, conductor, board }: Services): P
   const lookAgain = (): void => {
     for (const id of driver.entries.keys()) driver.poke(id);
   };
-  const follow = ({ id, createdAt, mergeTrainPrs }: { id: string; createdAt: number; mergeTrainPrs: unknown }): void => {
+  const follow = ({
+    id,
+    createdAt,
+    mergeTrainPrs,
+  }: {
+    id: string;
+    createdAt: number;
+    mergeTrainPrs: unknown;
+  }): void => {
     if (!mergeTrainPrs) return;
     launches.set(id, clock.after(createdAt + LAUNCH_LIFE_MS - clock.now(), lookAgain));
     lookAgain();
@@ -96,7 +104,10 @@ async function start({ herd, pulls: { driver }, conductor, board }: Services): P
       board.holds.delete(id);
       launches.get(id)?.();
       if (launches.delete(id)) lookAgain();
-      inBackground("Showing the train", herd.record(id).then(({ repoPath }) => board.touch(repoPath)));
+      inBackground(
+        "Showing the train",
+        herd.record(id).then(({ repoPath }) => board.touch(repoPath)),
+      );
     }),
     events.on("settings:changed", ({ repoPath, keys }) => {
       if (!repoPath || !keys.includes(autoMergeEnabled.key)) return;

@@ -19,7 +19,9 @@ export function flaggedPrs(
   git: Record<string, GitState>,
   reviewing: string[],
 ): [repoPath: string, prs: number[]][] {
-  const flagged = sessions.filter(({ id, readyToMerge }) => readyToMerge && git[id]?.state === "open" && !reviewing.includes(id));
+  const flagged = sessions.filter(
+    ({ id, readyToMerge }) => readyToMerge && git[id]?.state === "open" && !reviewing.includes(id),
+  );
   return [...Map.groupBy(flagged, ({ repoPath }) => repoPath)]
     .map(([repoPath, some]): [string, number[]] => [repoPath, some.flatMap(({ id }) => git[id]?.number ?? [])])
     .sort((a, b) => b[1].length - a[1].length);

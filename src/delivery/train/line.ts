@@ -123,9 +123,7 @@ export interface Car extends Ticket {
 
 export type Reading =
   /** `silent`: nothing runs, and yet something that must pass has not. */
-  | { state: "green" }
-  | { state: "pending" | "silent" | "gone"; reason: string }
-  | { state: "red"; evidence: string };
+  { state: "green" } | { state: "pending" | "silent" | "gone"; reason: string } | { state: "red"; evidence: string };
 
 export interface LineFacts {
   base: string;

@@ -85,7 +85,10 @@ export class LineRun {
   }
 
   async pass(): Promise<void> {
-    if (this.trouble && this.now < this.trouble.until) return;
+    if (this.trouble && this.now < this.trouble.until) {
+      this.waiting = wait(this.trouble.reason, this.trouble.until);
+      return;
+    }
     try {
       this.waiting = await this.work();
       this.trouble = null;
@@ -183,7 +186,11 @@ export class LineRun {
       const title = `Merge train: ${what}`.slice(0, 250);
       const { number, url } =
         (await forge.findOpenPr(trial.branch)) ?? (await forge.createPr({ title, body, head, base: place.base }));
-      return note({ trial: { ...trial, pr: { number, url } } }, trial.members, `The train tests ${what}, in #${number}.`);
+      return note(
+        { trial: { ...trial, pr: { number, url } } },
+        trial.members,
+        `The train tests ${what}, in #${number}.`,
+      );
     } catch (error) {
       if (isPassing(error) || (this.trouble?.count ?? 0) < 2) throw error;
       // Such as a rule against new branches.
@@ -200,7 +207,8 @@ export class LineRun {
     const refusal = await this.guard(member.number);
     if (refusal) return refusal;
     // Whoever a guard waited for may have merged meanwhile.
-    if (guards.length > 0 && (await ports.git.tip(this.place, await this.forge())).tree !== landing.baseTree) return null;
+    if (guards.length > 0 && (await ports.git.tip(this.place, await this.forge())).tree !== landing.baseTree)
+      return null;
     const asked = { ...landing, asked: true, since: this.now };
     this.waiting = wait(`Merging #${member.number}.`);
     await this.save({ landing: asked });

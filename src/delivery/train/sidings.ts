@@ -34,7 +34,8 @@ export function refused(line: Line, ticket: Ticket, reason: string, now: number)
 
 export function enqueued(line: Line, ticket: Ticket, now: number): Line["sidings"] {
   const why = { code: "queued", reason: "It was handed to the forge's merge queue." } as const;
-  if ((sidingOf(line, ticket)?.count ?? 0) + 1 < MAX_ENQUEUES) return setAside(line, ticket, why, () => now + FORGE_LAG_MS);
+  if ((sidingOf(line, ticket)?.count ?? 0) + 1 < MAX_ENQUEUES)
+    return setAside(line, ticket, why, () => now + FORGE_LAG_MS);
   const reason = `The forge's merge queue was given this head ${MAX_ENQUEUES} times, and has not merged it.`;
   return setAside(line, ticket, { code: "merge_backoff", reason }, () => null);
 }
@@ -42,7 +43,8 @@ export function enqueued(line: Line, ticket: Ticket, now: number): Line["sidings
 /** The agent is woken only if the conflict is still there after the forge has had time to show it. */
 export function conflicted({ line, base }: LineFacts, ticket: Ticket, files: string[], now: number): Partial<Line> {
   const why = { code: "conflict", reason: `It conflicts with ${base}.` } as const;
-  if (sidingOf(line, ticket)?.code !== "conflict") return { sidings: setAside(line, ticket, why, () => now + FORGE_LAG_MS) };
+  if (sidingOf(line, ticket)?.code !== "conflict")
+    return { sidings: setAside(line, ticket, why, () => now + FORGE_LAG_MS) };
   return sendBack(line, ticket, why, now, [
     `The merge train could not merge your pull request #${ticket.number}: it conflicts with ${JSON.stringify(base)}.`,
     fenceUntrusted("conflicting files", files.join("\n")),

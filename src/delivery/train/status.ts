@@ -40,7 +40,8 @@ export function waitingOf(run: Shown, car: Car): Waiting {
 
 export function holdOf({ line }: Shown, car: Car, { code, reason, pr }: Waiting): Hold | null {
   const rebaseCount = line.returns[car.id] ?? 0;
-  if (["merge_backoff", "rebase_cap", "base_broken"].includes(code)) return { code: "train-error", params: { pr, reason } };
+  if (["merge_backoff", "rebase_cap", "base_broken"].includes(code))
+    return { code: "train-error", params: { pr, reason } };
   const isSentBack = code === "train_failed" || (code === "conflict" && sidingOf(line, car)?.until === null);
   // An agent that rests on the same head has given up.
   if (isSentBack && car.blockers.length === 0) return { code: "train-error", params: { pr, reason } };

@@ -14,7 +14,9 @@ export const trainMigrations: Migration[] = [
   {
     name: "train-1",
     up: (db) =>
-      sql`CREATE TABLE trains (repoPath TEXT NOT NULL, base TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (repoPath, base))`.execute(db),
+      sql`CREATE TABLE trains (repoPath TEXT NOT NULL, base TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (repoPath, base))`.execute(
+        db,
+      ),
   },
 ];
 

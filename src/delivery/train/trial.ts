@@ -66,7 +66,8 @@ export function trialStep(facts: LineFacts, trial: Trial, now: number): Step {
   if (change) return end(note({}, trial.members, `The train starts over. ${change}`));
   if (!trial.pr || !reading) return { act: "open", trial };
   if (reading.state === "gone") return end(note({ notBefore: { at: now + CLOSED_REST_MS, reason: reading.reason } }));
-  if (reading.state === "green") return end(trial.purpose === "base" ? baseHolds(facts, now) : passed(facts, trial, now));
+  if (reading.state === "green")
+    return end(trial.purpose === "base" ? baseHolds(facts, now) : passed(facts, trial, now));
   if (reading.state === "red") {
     return end(trial.purpose === "base" ? baseFails(facts, trial, now) : failed(facts, trial, reading.evidence));
   }

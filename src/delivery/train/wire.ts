@@ -29,7 +29,9 @@ export const TrainStatus = z.object({
   sessionId: z.string().nullable().describe("The session that `state` is about"),
   alert: z.string().nullable().describe("Why it last stopped. A landing or `train start` clears it"),
   runs: z
-    .array(z.object({ base: z.string(), number: z.number(), url: z.string(), prs: z.array(z.number()), since: z.number() }))
+    .array(
+      z.object({ base: z.string(), number: z.number(), url: z.string(), prs: z.array(z.number()), since: z.number() }),
+    )
     .describe("The train's own open pull requests, with those that each tests"),
   waiting: z.array(Waiting),
 });
