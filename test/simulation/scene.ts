@@ -29,7 +29,8 @@ export class Scene {
   trainIsOn = true;
   private readonly approved = new Set<string>();
   private readonly sentBack = new Set<string>();
-  private readonly mains: Commit[] = [];
+  /** When someone else last moved the base. A verdict that was stored just before that is still sent. */
+  private pushedAt = 0;
 
   constructor(seed: number, traits: Partial<ForgeTraits> = {}) {
     this.world = new World(seed);
@@ -81,7 +82,7 @@ export class Scene {
   /** Someone else pushes to the base. */
   pushToBase(change: string) {
     this.world.say("outside push", change);
-    this.mains.push(this.repo.main);
+    this.pushedAt = this.world.now;
     this.forge.push("main", this.repo.commit([this.repo.main], [change]));
     // No train can see a push that comes after its last look and before its merge.
     this.forge.raced = true;
@@ -109,7 +110,7 @@ export class Scene {
     const head = repo.branches.get(agent.branch) as Commit;
     const faults = repo.faultsOf(repo.main.changes.union(head.changes));
     const isToBlame = repo.conflicts(repo.main, head) || faults.some(({ causes }) => causes.includes(id));
-    const hadBadLuck = forge.flaked >= 2 || (faults.length > 0 && this.mains.length > 0) || this.mains.length > 1;
+    const hadBadLuck = forge.flaked >= 2 || world.now - this.pushedAt < 3 * MINUTE;
     world.require(isToBlame || hadBadLuck, "an agent is woken only for a real conflict or failure");
     world.require(!this.sentBack.has(head.id), "a head is sent back once");
     this.sentBack.add(head.id);

@@ -14,6 +14,7 @@
 //   USAGE: <5h %> <weekly %>    the percentages in rate-limit headers from now on, for all sessions
 // A tool call ends one reply; the script goes on when the CLI posts the result. The position is derived from the
 // conversation, so sessions can share a server and resume. Without a script, or past its end, the reply is "Done.".
+// `whenTold(words, script)` gives a script to each later message that has those words, such as a steer of Shepherd's.
 // A role's job (critic, planner…) ignores directives in its prompt, which quotes the task. Each job takes the next
 // reply that the test gave to `role(name, …replies)`, or waits for one: a result object, or a script that may have
 //   RESULT: <json>              hand in the job's result
@@ -123,6 +124,8 @@ export async function startScriptedModel({ port = 0 } = {}) {
     return { role, script: (index: number) => (role.scripts[index] ??= Promise.withResolvers<string>()) };
   }
 
+  const cues = new Map<string, string>();
+
   /** Undefined for a conversation that is no job's. */
   function jobScript(turns: Turn[], entry: ModelRequest) {
     const brief = turns.find((turn) => !turn.fromModel && JOB_HEADING.test(turn.text))?.text;
@@ -135,7 +138,10 @@ export async function startScriptedModel({ port = 0 } = {}) {
   }
 
   async function answer(api: ModelApi, body: RequestBody, entry: ModelRequest, res: ServerResponse) {
-    const turns = api.turns(body);
+    const turns = api.turns(body).map((turn) => {
+      const cued = turn.fromModel ? undefined : [...cues].find(([words]) => turn.text.includes(words));
+      return cued ? { ...turn, text: `${turn.text}\n${cued[1]}` } : turn;
+    });
     const tools = api.tools(body);
     const forTitle = Boolean((body.output_config ?? body.text)?.format?.schema?.properties?.title);
     const script = tools.length > 0 && !forTitle ? dueSteps(turns, await jobScript(turns, entry)) : [];
@@ -216,6 +222,7 @@ export async function startScriptedModel({ port = 0 } = {}) {
     refusedHosts,
     /** Lets every `HOLD: name` go on, now and later. */
     release: (name: string) => hold(name).resolve(),
+    whenTold: (words: string, script: string) => void cues.set(words, script),
     /** Queues one reply for each of the role's next jobs. */
     role(name: string, ...replies: (object | string)[]) {
       const { role, script } = roleOf(name);

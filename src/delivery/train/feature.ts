@@ -71,6 +71,9 @@ export async function createTrain(herd: Herd, pulls: Pulls, notifier: Notifier):
       return hold ? overlay(view.hold?.code === "ready-merge" ? { ...view, hold: null } : view, { hold }) : view;
     },
   });
+  pulls.deliveries.add((repoPath) => {
+    for (const run of conductor.runs()) if (run.place.repoPath === repoPath) run.reread();
+  });
   const services = { herd, pulls, conductor, board };
   return { guards: conductor.guards, routes: trainRoutes(services), start: () => start(services) };
 }

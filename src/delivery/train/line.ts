@@ -25,8 +25,6 @@ export interface Trial {
   commit: string;
   baseTree: string;
   members: Member[];
-  /** The checks that passed on every member. A quick check must not pass the trial before a slow one has appeared. */
-  expected: string[];
   pr: { number: number; url: string } | null;
   since: number;
 }
@@ -71,6 +69,8 @@ export interface Line {
   trial: Trial | null;
   landing: Landing | null;
   hunt: Hunt | null;
+  /** The checks that passed on every member of the last batch. A quick one must not pass a trial before a slow one appears. */
+  expected: string[];
   /** A landing stopped halfway, so no run has tested what the base now holds. */
   baseInDoubt: boolean;
   /** The base fails by itself. `tried` are the heads that did not mend it. */
@@ -97,6 +97,7 @@ export function emptyLine(): Line {
     trial: null,
     landing: null,
     hunt: null,
+    expected: [],
     baseInDoubt: false,
     broken: null,
     greenTree: null,

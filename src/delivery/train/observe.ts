@@ -6,7 +6,7 @@ import { logExcerpt } from "../../pr/log-excerpt";
 import { blockers } from "../pulls/blockers";
 import { checkGroups } from "../pulls/checks";
 import type { PullFacts } from "../pulls/facts";
-import type { Car, Reading, Trial } from "./line";
+import type { Car, Line, Reading } from "./line";
 
 /** Together they fit one steer many times over. */
 const MAX_CHECKS_SHOWN = 8;
@@ -29,8 +29,13 @@ export function toCar(facts: PullFacts): Car | null {
   };
 }
 
-export async function readTrial(forge: Forge, pr: PullRequest, trial: Trial, config: PrConfig): Promise<Reading> {
-  if (pr.state !== "OPEN" || pr.headRefOid !== trial.commit) {
+export async function readTrial(
+  forge: Forge,
+  pr: PullRequest,
+  { trial, expected }: Line,
+  config: PrConfig,
+): Promise<Reading> {
+  if (pr.state !== "OPEN" || pr.headRefOid !== trial?.commit) {
     return { state: "gone", reason: `Someone closed or changed the train's pull request, #${pr.number}.` };
   }
   const { failing, inProgress, passing, skipped, unreported } = checkGroups(pr, config);
@@ -40,10 +45,10 @@ export async function readTrial(forge: Forge, pr: PullRequest, trial: Trial, con
   }
   const names = (checks: Check[]): string[] => checks.map(({ name }) => name);
   if (inProgress.length > 0) return { state: "pending", reason: `Waiting for ${names(inProgress).join(", ")}.` };
-  const wanted = [...pr.rules.requiredChecks, ...trial.expected];
+  const wanted = [...pr.rules.requiredChecks, ...expected];
   const left = names(skipped).filter((name) => wanted.includes(name));
   if (left.length > 0) return { state: "silent", reason: `Skipped, and so not green: ${left.join(", ")}.` };
-  const missing = new Set([...unreported, ...trial.expected.filter((name) => !names(passing).includes(name))]);
+  const missing = new Set([...unreported, ...expected.filter((name) => !names(passing).includes(name))]);
   if (missing.size > 0) return { state: "silent", reason: `No result yet from ${[...missing].join(", ")}.` };
   return passing.length > 0 ? { state: "green" } : { state: "silent", reason: "No check has reported yet." };
 }

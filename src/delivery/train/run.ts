@@ -45,7 +45,7 @@ export class LineRun {
   waiting: Wait = wait("The train is starting.");
   /** The last failure, how many came in a row, and when the line goes on. */
   trouble: { reason: string; count: number; until: number } | null = null;
-  private watching: { number: number; stop: () => void; watched: Watched } | null = null;
+  private watching: { forge: Forge; number: number; stop: () => void; watched: Watched } | null = null;
   private sweepFailures = 0;
 
   constructor(
@@ -77,6 +77,11 @@ export class LineRun {
     this.line = line;
     if (line.trial?.pr?.number !== this.watching?.number) this.unwatch();
     this.crew.ports.changed(this.place);
+  }
+
+  /** After a webhook, which may be about the trial's checks. */
+  reread(): void {
+    if (this.watching) this.crew.driver.ports.watcher.invalidate(this.watching.forge, this.watching.number);
   }
 
   unwatch(): void {
@@ -131,7 +136,12 @@ export class LineRun {
     const { ports } = this.crew.driver;
     const forge = await this.forge();
     if (!this.watching) {
-      const watching = { number: trial.pr.number, watched: { pr: null, stale: null } as Watched, stop: () => {} };
+      const watching = {
+        forge,
+        number: trial.pr.number,
+        watched: { pr: null, stale: null } as Watched,
+        stop: () => {},
+      };
       this.watching = watching;
       watching.stop = ports.watcher.watch(forge, watching.number, (watched) => {
         watching.watched = watched;
@@ -140,7 +150,7 @@ export class LineRun {
     }
     const { pr, stale } = this.watching.watched;
     if (!pr || stale) return { state: "pending", reason: stale?.error.message ?? "It is being read." };
-    return readTrial(forge, pr, trial, serverConfig(await ports.config(this.place.repoPath)));
+    return readTrial(forge, pr, this.line, serverConfig(await ports.config(this.place.repoPath)));
   }
 
   /** Gives what follows from the deed, or null when it is time to look again. */

@@ -44,16 +44,16 @@ export function assembled(facts: LineFacts, purpose: Purpose, cars: Car[], assem
     });
     return note(conflicts.reduce(aside, line));
   }
+  const expected = first?.passed.filter((name) => cars.every((car) => car.passed.includes(name))) ?? line.expected;
   // The checks of a head that holds the base's tip have tested the very tree that lands.
   const isTested = purpose === "batch" && members.length === 1 && level;
   if (isTested || (members.length > 0 && members.at(-1)?.tree === line.greenTree)) {
     const isBehind = first?.way === "one-by-one" && !level;
-    if (!isBehind) return note({ landing: landingOf(branch, baseTree, members, now), gatheringSince: null });
+    if (!isBehind) return note({ landing: landingOf(branch, baseTree, members, now), expected, gatheringSince: null });
   }
   if (first && (first.way === "one-by-one" || line.solo.includes(first.id))) return { act: "update", car: first };
-  const expected = first?.passed.filter((name) => cars.every((car) => car.passed.includes(name))) ?? [];
-  const trial = { purpose, branch, commit, baseTree, members, expected, pr: null, since: now };
-  return note({ trial, gatheringSince: null });
+  const trial = { purpose, branch, commit, baseTree, members, pr: null, since: now };
+  return note({ trial, expected, gatheringSince: null });
 }
 
 export function trialStep(facts: LineFacts, trial: Trial, now: number): Step {
