@@ -34,6 +34,7 @@ export class StatusRecords {
       at,
     };
 
+    const wasIdle = this.status?.state === "idle";
     const wasBusy = isBusy(this.status);
     if (id) {
       for (const open of this.dialogs.keys()) {
@@ -45,7 +46,9 @@ export class StatusRecords {
       this.main = record ?? null;
       if (!record) this.dialogs.clear();
     }
-    if (wasBusy && this.status && !isBusy(this.status)) this.turns++;
+    // A turn can be over before claude has reported its start.
+    const endedUnstarted = wasIdle && (this.status?.state === "done" || this.status?.state === "error");
+    if (endedUnstarted || (wasBusy && this.status && !isBusy(this.status))) this.turns++;
     return true;
   }
 }

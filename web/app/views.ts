@@ -1,9 +1,10 @@
 // Every view of the HUD. A feature adds its own here.
 import { Archive, Gauge, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2, TrainFront } from "lucide-react";
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
 import { DoneView } from "../herd/done-view";
 import { GridView } from "../herd/grid-view";
 import { HerdView } from "../herd/herd-view";
+import { onDemand } from "../ui/on-demand";
 
 export interface View {
   /** A wouter pattern; the view reads its parameters with `useParams`. */
@@ -29,31 +30,31 @@ export const views: View[] = [
   },
   {
     path: "/board/:tab?",
-    component: lazy(async () => ({ default: (await import("../board/board-view")).BoardView })),
+    component: onDemand(async () => (await import("../board/board-view")).BoardView),
     navigation: { href: "/board", label: "Board", icon: Radar, keys: "g b", bar: "desktop" },
   },
   {
     path: "/train",
-    component: lazy(async () => ({ default: (await import("../train/train-view")).TrainView })),
+    component: onDemand(async () => (await import("../train/train-view")).TrainView),
     navigation: { href: "/train", label: "Merge train", icon: TrainFront, keys: "g t" },
   },
   {
     path: "/machine",
-    component: lazy(async () => ({ default: (await import("../machine/machine-view")).MachineView })),
+    component: onDemand(async () => (await import("../machine/machine-view")).MachineView),
     navigation: { href: "/machine", label: "Machine", icon: Gauge, keys: "g m" },
   },
   {
     path: "/settings/:tab?",
-    component: lazy(async () => ({ default: (await import("../settings/settings-view")).SettingsView })),
+    component: onDemand(async () => (await import("../settings/settings-view")).SettingsView),
     navigation: { href: "/settings", label: "Settings", icon: Settings2, keys: "g s", bar: "always" },
   },
   {
     path: "/s/:desig/:tab?",
-    component: lazy(async () => ({ default: (await import("../session/session-view")).SessionView })),
+    component: onDemand(async () => (await import("../session/session-view")).SessionView),
     focused: true,
   },
   {
     path: "/compare/:group",
-    component: lazy(async () => ({ default: (await import("../session/compare-view")).CompareView })),
+    component: onDemand(async () => (await import("../session/compare-view")).CompareView),
   },
 ];

@@ -94,7 +94,7 @@ function RenameDialog({ session, close }: { session: Session; close(): void }): 
 /** The actions that apply to a session now, for its menu and for the palette. */
 export function sessionActions(session: Session): MenuItem[] {
   const { branch, variantGroup, terminal } = session;
-  if (session.phase === "finished") {
+  if (session.status === "archived") {
     return terminal ? [] : [{ title: "Restore", icon: ArchiveRestore, run: () => restoreSession(session) }];
   }
   const gone = session.liveness === "husk" || session.liveness === "stranded";

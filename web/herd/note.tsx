@@ -7,7 +7,7 @@ import { useApi } from "../data/use-api";
 import { Age } from "../ui/figures";
 import styles from "./note.module.css";
 
-type Subject = Pick<Session, "id" | "desig" | "name" | "phase">;
+type Subject = Pick<Session, "id" | "desig" | "name"> & Partial<Pick<Session, "status">>;
 
 /** Finds sessions by id. The archive is read only if one of `ids` is not active. */
 export function useSessionLookup(ids: string[]): (id: string) => Subject | undefined {
@@ -30,7 +30,7 @@ export function Note({ session, href, at, children }: NoteProps): ReactNode {
         <span className="mono faint">{session.desig}</span>
         <span className={`${styles.name} truncate`}>
           {session.name}
-          {session.phase === "finished" && <span className="faint"> · archived</span>}
+          {session.status === "archived" && <span className="faint"> · archived</span>}
         </span>
         <span className={styles.text}>{children}</span>
         <span className={`${styles.age} mono faint`}>

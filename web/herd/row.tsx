@@ -70,7 +70,7 @@ export function Identity({ session, hold }: { session: Session; hold?: Hold }): 
         <Link href={sessionPath(session)} className="truncate" title={session.prompt.slice(0, 400)} data-open>
           {session.name}
         </Link>
-        {session.phase !== "finished" && <Marks session={session} />}
+        {session.status !== "archived" && <Marks session={session} />}
       </span>
     </>
   );

@@ -2,7 +2,7 @@
 import type { ComponentType, ReactNode } from "react";
 import type { Session } from "../../src/herd/wire";
 import { Marks } from "../herd/marks";
-import { onDemand } from "./on-demand";
+import { onDemand } from "../ui/on-demand";
 import { isArchived, type SessionProps } from "./props";
 import { TimelineTab } from "./timeline-tab";
 

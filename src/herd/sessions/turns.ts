@@ -61,7 +61,7 @@ async function finishTurn(herd: Herd, session: LiveSession): Promise<void> {
   if (!session.record.prompted) return;
   herd.context.events.publish("session:turn-ended", { id: session.id });
   const failure = view?.session.haltMessage;
-  const said = failure ?? transcript?.lastMessage;
+  const said = failure ?? view?.question?.text ?? transcript?.lastMessage;
   const what = failure ? "The turn failed" : view?.question ? "The agent asked" : "The turn ended";
   await herd.tell(
     session.id,
