@@ -75,6 +75,8 @@ test("a confined session's check runs in its sandbox", async () => {
 
 test("with no check the PR says so, manual steps hold it, and a restart keeps it all", async () => {
   const repoPath = await addRepo("steps", { "a.txt": "a\n" });
+  gitSync(repoPath, "clone", "-q", "--bare", ".", `${repoPath}.git`);
+  gitSync(repoPath, "remote", "add", "origin", `${repoPath}.git`);
   const empty = await herd.start("Nothing yet", { repoPath, agentProvider: "quick" });
   expect((await cli(["pr", empty.desig])).stderr).toContain("has no commits that its base lacks");
   expect((await cli(["merge", empty.desig])).stderr).toContain("has no pull request");
@@ -96,6 +98,8 @@ test("with no check the PR says so, manual steps hold it, and a restart keeps it
   const timeline = await herd.api.call("GET /api/sessions/:id/timeline", { params });
   expect(timeline.at(-1)?.text).toBe("Owed after the merge: Tell support");
   expect(gitSync(repoPath, "branch", "--merged")).toContain((await herd.show(desig)).branch ?? "");
+  const next = await herd.start("Build on it", { repoPath, agentProvider: "quick" });
+  expect(next.baseCommit).toBe(gitSync(repoPath, "rev-parse", "main"));
 });
 
 test("a rename leaves the branch of an open PR, and the ready flag is a hold", async () => {

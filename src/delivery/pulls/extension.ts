@@ -37,7 +37,12 @@ export function pullsExtension(services: Services): Extension {
   return {
     async prepare(start) {
       checkAutopilot(services, start);
-      return start.request.pr === undefined ? start : takeOver(services, start, start.request.pr);
+      const { pr, repoPath, baseBranch, baseCommit, branch } = start.request;
+      if (pr !== undefined) return takeOver(services, start, pr);
+      // A confined parent may name no base commit but those of its siblings.
+      if (baseCommit || branch || start.origin.parentId) return start;
+      const tip = await services.forges.unpushedTip(repoPath, baseBranch);
+      return tip ? { ...start, request: { ...start.request, baseCommit: tip } } : start;
     },
     instructions({ id, record }) {
       const unattended = driver.ports.policy(record.repoPath, id).autopilot ? AUTOPILOT : "";

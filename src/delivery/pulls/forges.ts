@@ -1,4 +1,5 @@
 // Which forge each repository uses, and the one watcher over all of them.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isForgeFault } from "../../forge/faults";
 import { LocalForge } from "../../forge/local/forge";
@@ -27,6 +28,13 @@ export class Forges {
   async of(repoPath: string): Promise<Forge> {
     const isLightweight = this.herd.context.settings.get(repoMode, repoPath) === "lightweight";
     return (isLightweight ? null : await this.probe(repoPath)) ?? this.localOf(repoPath);
+  }
+
+  /** Where a task must start so as to build on local merges. Null when the usual start does. */
+  async unpushedTip(repoPath: string, base: string | undefined): Promise<string | null> {
+    if (!existsSync(this.localDir(repoPath))) return null;
+    const forge = await this.of(repoPath);
+    return forge instanceof LocalForge ? forge.unpushedTip(base ?? (await defaultBranch(repoPath))) : null;
   }
 
   /** Looks again when the forge is next wanted. */
@@ -59,14 +67,19 @@ export class Forges {
     return forge;
   }
 
+  private localDir(repoPath: string): string {
+    const { stateDir } = this.herd.context;
+    return join(stateDir, "local-forge", Bun.CryptoHasher.hash("sha256", repoPath, "hex").slice(0, 24));
+  }
+
   private localOf(repoPath: string): LocalForge {
-    const { clock, stateDir } = this.herd.context;
+    const { clock } = this.herd.context;
     const forge: LocalForge =
       this.local.get(repoPath) ??
       new LocalForge({
         repoPath,
         commonDir: commonDirOf(repoPath),
-        dir: join(stateDir, "local-forge", Bun.CryptoHasher.hash("sha256", repoPath, "hex").slice(0, 24)),
+        dir: this.localDir(repoPath),
         clock,
         defaultBranch: () => defaultBranch(repoPath),
         plan: (baseOid, branch) => planCheck(this.herd, repoPath, baseOid, branch),

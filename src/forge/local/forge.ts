@@ -76,6 +76,14 @@ export class LocalForge implements Forge {
     return this.checks.stop();
   }
 
+  /** The tip of a branch that holds merges of ours which its remote lacks; else null. */
+  async unpushedTip(branch: string): Promise<string | null> {
+    if (!this.store.hasMerged(branch)) return null;
+    const [tip, remote] = [await localTip(this.repoPath, branch), `refs/remotes/origin/${branch}`];
+    const { code } = await tryGit(this.repoPath, ["merge-base", "--is-ancestor", tip, remote]);
+    return code === 1 ? tip : null;
+  }
+
   prUrl(): string {
     return "";
   }

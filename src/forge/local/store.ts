@@ -1,7 +1,7 @@
 // The pull requests of one repository, each in a small file of its own.
-import { readdirSync } from "node:fs";
+import { globSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateDir, readTextFile, writePrivateFile } from "../../base/files";
+import { readTextFile, writePrivateFile } from "../../base/files";
 import { forgeFault } from "../faults";
 import type { PrHeader } from "../types";
 
@@ -16,7 +16,7 @@ export class PrStore {
   private readonly prs = new Map<number, StoredPr>();
 
   constructor(private readonly dir: string) {
-    for (const name of readdirSync(makePrivateDir(dir)).filter((it) => it.endsWith(".json"))) {
+    for (const name of globSync("*.json", { cwd: dir })) {
       const pr = JSON.parse(readTextFile(join(dir, name)) ?? "") as StoredPr;
       this.prs.set(pr.number, pr);
     }
@@ -34,6 +34,10 @@ export class PrStore {
 
   open(): StoredPr[] {
     return [...this.prs.values()].filter(({ state }) => state === "OPEN").sort((a, b) => a.number - b.number);
+  }
+
+  hasMerged(base: string): boolean {
+    return this.prs.values().some((pr) => pr.state === "MERGED" && pr.baseRefName === base);
   }
 
   add(pr: Omit<StoredPr, "number">): StoredPr {
