@@ -1,4 +1,5 @@
 // What the reaper and previews read from Linux's /proc.
+import { readlink } from "node:fs/promises";
 import { errorCode } from "../base/errors";
 import { SESSION_MARKER } from "../herd/sessions/terminal";
 
@@ -12,6 +13,10 @@ export function unlessGone<T>(nothing: T): (error: unknown) => T {
 
 export function readProc(pid: number | "self", file: string): Promise<string> {
   return Bun.file(`/proc/${pid}/${file}`).text().catch(unlessGone(""));
+}
+
+export function readProcLink(pid: number | "self", name: string): Promise<string> {
+  return readlink(`/proc/${pid}/${name}`).catch(unlessGone(""));
 }
 
 /** The environment that a process was started with, and the session that this names. */

@@ -70,21 +70,34 @@ test("the guard holds while the server is down, and heavy commands then run unma
   const request = await herd.modelRequest("running without the heavy-check slot");
   expect(request.split("share one stash stack").length - 1).toBe(1);
   expect(gitSync(worktreePath, "stash", "list")).toBe("");
-  await herd.server.restart({ SHEPHERD_TOOL_GUARD: "0" });
+  await herd.server.restart();
   await herd.rested(id);
 });
 
 test("without the guard the prompt warns; in api-key mode claude uses the stored key, which nothing shows", async () => {
   const { server, api } = herd;
   const key = "sk-ant-stored-11111111111111111111";
+  await server.restart({ SHEPHERD_TOOL_GUARD: "0" });
   await api.call("PATCH /api/settings", { body: { authMode: "api-key" } });
   await expect(herd.start("SAY: never")).rejects.toThrow("none is stored");
   const set = await server.cli(["settings", "set", "anthropicApiKey", "-"], { stdin: `${key}\n` });
   expect(set.json.hasApiKey).toBe(true);
-  const { worktreePath } = await herd.start("RUN: env > env.txt\nSAY: billed to the key");
+  const { worktreePath } = await herd.start("RUN: env > env.txt\nRUN: npm test\nSAY: billed to the key");
   expect(await written(join(worktreePath, "env.txt"))).not.toContain(key);
+  // The shims alone route it now, as they do under permission prompts.
+  expect(await written(join(worktreePath, "ran.txt"))).toMatch(/^job=[\da-f-]{36}$/);
   expect(await herd.modelRequest("billed to the key")).toContain("share one stash stack");
   const requests = herd.model.requests.filter(({ body }) => JSON.stringify(body ?? "").includes("billed to the key"));
   expect([...new Set(requests.map(({ headers }) => headers["x-api-key"]))]).toEqual([key]);
   expect(set.stdout + server.log).not.toContain(key);
+  await api.call("PATCH /api/settings", { body: { authMode: null } });
+  const { checks } = await api.call("GET /api/diagnostics");
+  const states = Object.fromEntries(checks.map(({ id, state }) => [id, state]));
+  expect(states).toMatchObject({
+    claude: "ok",
+    claude_auth: "ok",
+    claude_trust: "ok",
+    codex: "ok",
+    sandbox_agents: "ok",
+  });
 });

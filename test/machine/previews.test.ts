@@ -163,7 +163,9 @@ test.each(detectors.flatMap((Detector) => Detector || []))(
     await using ours = serve(port, folder.dir);
     await using _theirs = serve(other, "/");
     for (const on of [port, other]) await until("it listens", () => fetch(`http://127.0.0.1:${on}`).catch(() => null));
-    const found = await new Detector().look([{ id: "one", folders: [folder.dir], isolated: false, agentPid: null }]);
+    const found = await new Detector().look([
+      { id: "one", folders: [folder.dir], isolated: false, isBusy: true, agentPid: null },
+    ]);
     expect(found).toMatchObject([
       { sessionId: "one", port, host: "127.0.0.1", isMarked: false, processes: [{ pid: ours.pid }] },
     ]);

@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { packageRoot } from "../../src/base/bundles";
+import { fileURLToPath } from "node:url";
+import { shellQuote } from "../../src/base/programs";
 import type { Env } from "../../src/base/subprocess";
 import { cleanEnv, makeRepo, writeFiles } from "../support/scratch";
 import { startServer } from "../support/server";
@@ -21,7 +22,8 @@ export function freePort() {
   return server.port;
 }
 
-export const VITE = `node ${packageRoot}/node_modules/vite/bin/vite.js --port $PORT`;
+const VITE_PROGRAM = fileURLToPath(new URL("bin/vite.js", import.meta.resolve("vite/package.json")));
+export const VITE = `${shellQuote(["node", VITE_PROGRAM])} --port $PORT`;
 
 export const VITE_APP = {
   "index.html": `<!doctype html><html lang="en"><title>App</title><main><h1></h1></main><script type="module" src="/main.js"></script></html>`,

@@ -44,6 +44,7 @@ export function Diagnose(): ReactNode {
   const { data, error, reload } = useApi("GET /api/diagnostics", {});
   const [busy, run] = useAttempt();
   useServerEvent("diagnostics:status", reload);
+  useServerEvent("backup:made", reload);
   const again = (): unknown => run(() => api.call("GET /api/diagnostics", { query: { refresh: true } }));
   const button = (
     <Button icon={RotateCw} disabled={busy || !(data || error)} onClick={again}>

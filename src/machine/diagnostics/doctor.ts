@@ -34,7 +34,11 @@ export class Doctor {
 
   start(): () => void {
     this.refreshAfter(REFRESH_MS);
+    const unsubscribe = this.context.events.subscribe(({ event }) => {
+      if (event === "backup:made" || event === "settings:changed") this.last = null;
+    });
     return () => {
+      unsubscribe();
       this.cancelRefresh?.();
       this.cancelRefresh = null;
     };

@@ -35,10 +35,11 @@ export function programProbes(herd: Herd): Probe[] {
     return { ...missing(isNeeded ? "error" : "optional", hint), fix };
   }
 
-  const withAgent = (provider: AgentProvider, find: (program: string) => Promise<Finding>): Probe["find"] => {
+  /** A check that says nothing while the agent is not installed. */
+  function about(provider: AgentProvider, id: string, label: string, find: (program: string) => Promise<Finding>) {
     const program = provider.find(env);
-    return () => (program ? find(program) : missing("optional", `${provider.label} is not installed.`));
-  };
+    return program ? [{ id, label, find: () => find(program) }] : [];
+  }
 
   async function git(): Promise<Finding> {
     const found = await version("git", missing("error", "git is not installed, and no session can start without it."));
@@ -106,11 +107,11 @@ export function programProbes(herd: Herd): Probe[] {
     { id: "git_mergetree", label: "Trial merges", find: mergeTree },
     { id: "gh", label: "GitHub login", find: gh },
     { id: "claude", label: claude.label, find: () => agent(claude, "@anthropic-ai/claude-code") },
-    { id: "claude_auth", label: "Claude login", find: withAgent(claude, claudeLogin) },
-    { id: "claude_trust", label: "Claude's first run", find: withAgent(claude, claudeTrust) },
-    { id: "claude_install", label: "Claude's install", find: withAgent(claude, claudeInstall) },
+    ...about(claude, "claude_auth", "Claude login", claudeLogin),
+    ...about(claude, "claude_trust", "Claude's first run", claudeTrust),
+    ...about(claude, "claude_install", "Claude's install", claudeInstall),
     { id: "codex", label: codex.label, find: () => agent(codex, "@openai/codex") },
-    { id: "codex_model_auth", label: "Codex login and model", find: withAgent(codex, codexModel) },
+    ...about(codex, "codex_model_auth", "Codex login and model", codexModel),
     { id: "bun", label: "Bun", find: () => ok(`${Bun.version}, which comes with Shepherd`) },
     { id: "node", label: "Node.js", find: () => version("node", missing("optional", "Not on the agents' PATH.")) },
   ];

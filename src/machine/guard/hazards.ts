@@ -8,7 +8,6 @@ const TMPFS =
 
 export const HAZARD_NOTICES = `${STASH}\n${TMPFS}`;
 
-const TMPFS_MAGIC = 0x01021994;
 const GIT_VALUED = ["-C", "-c", "--git-dir", "--work-tree", "-b", "-B", "-m", "--message", "--reason"];
 const FOLDER_FLAGS = ["-C", "--prefix", "--cwd", "--dir"];
 const INSTALLERS = new Set(["npm", "pnpm", "yarn", "bun"]);
@@ -37,10 +36,15 @@ export function resolvePath(path: string, { cwd, env }: Place): string | null {
 /** A worktree that the user keeps on a tmpfs is their choice. */
 async function isOnTmpfs(path: string | null, { worktree }: Place): Promise<boolean> {
   if (path === null || `${path}/`.startsWith(`${worktree}/`)) return false;
-  const { existsSync, statfsSync } = await import("node:fs");
-  let nearest = path;
-  while (!existsSync(nearest)) nearest = nearest.slice(0, nearest.lastIndexOf("/")) || "/";
-  return statfsSync(nearest).type === TMPFS_MAGIC;
+  // Not statfs: loading node:fs would cost a third of the guard's time. Only Linux has this file, and a tmpfs.
+  const table = await Bun.file("/proc/self/mounts")
+    .text()
+    .catch(() => "");
+  const mounts = table.split("\n").map((row) => row.split(" "));
+  const above = mounts.filter(([, point = ""]) =>
+    `${path}/`.startsWith(`${point.replaceAll("\\040", " ")}/`.replace("//", "/")),
+  );
+  return above.sort(([, a = ""], [, b = ""]) => a.length - b.length).at(-1)?.[2] === "tmpfs";
 }
 
 function folderOf(args: string[], place: Place): string | null {

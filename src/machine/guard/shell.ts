@@ -49,7 +49,8 @@ export function simpleCommands(line: string): Word[][] {
   function skipHereDocuments(): void {
     for (const delimiter of delimiters.splice(0)) {
       for (let ended = false; !ended && at < line.length; at++) {
-        const from = at;
+        skipTo(delimiter, at);
+        const from = line.lastIndexOf("\n", at - 1) + 1;
         skipTo("\n", at);
         ended = line.slice(from, at).trim() === delimiter;
       }

@@ -7,6 +7,8 @@ export interface Place {
   folders: string[];
   /** Whether its sandboxes have a network of their own. */
   isolated: boolean;
+  /** Its ports are likely to have changed. */
+  isBusy: boolean;
   /** The agent's own program, whose ports are no dev server. */
   agentPid: number | null;
 }

@@ -17,6 +17,8 @@ import { Mappings } from "./tailscale";
 
 /** However quiet things seem, the sockets are read this often. */
 const CERTAIN_MS = 60_000;
+/** While no agent works and nobody watches, other programs' sockets cause a look only on every so many sweeps. */
+const QUIET_SWEEPS = 5;
 /** A port that has not answered HTTP after this many sweeps is something else, such as a database. */
 const MAX_PROBES = 15;
 /** The sandboxes of a session in which a server may run. */
@@ -45,6 +47,7 @@ export class Previews {
   /** By listener: how often it has been seen without answering, or true once it has answered. */
   private probes = new Map<string, number | true>();
   private lookedAt = 0;
+  private quietSweeps = 0;
   private isStirred = true;
   private isStopped = false;
 
@@ -122,14 +125,18 @@ export class Previews {
     const { herd, detector } = this;
     if (!detector || this.isStopped || herd.live.size === 0) return;
     const isDue = now || this.isStirred || herd.now() - this.lookedAt > CERTAIN_MS;
-    if (isDue || detector.mayHaveChanged()) {
+    const isWanted = herd.context.presence.anyoneActive() || ++this.quietSweeps >= QUIET_SWEEPS;
+    if (isDue || (isWanted && detector.mayHaveChanged())) {
+      this.quietSweeps = 0;
       this.isStirred = false;
       const sessions = [...herd.live.values()].filter((session) => herd.findLive(session.id));
       const root = scratchRoot(herd.context);
-      const listeners = await detector.look(sessions.map((session) => this.placeOf(session, root))).catch((error) => {
-        if (this.trouble !== errorMessage(error)) log.warn("Looking for dev servers failed", error);
-        this.trouble = errorMessage(error);
-      });
+      const listeners = await detector
+        .look(sessions.map((session) => this.placeOf(session, root, now)))
+        .catch((error) => {
+          if (this.trouble !== errorMessage(error)) log.warn("Looking for dev servers failed", error);
+          this.trouble = errorMessage(error);
+        });
       if (!listeners) return;
       [this.lookedAt, this.trouble] = [herd.now(), null];
       this.probes = new Map(listeners.map(({ key }) => [key, this.probes.get(key) ?? 0]));
@@ -140,12 +147,13 @@ export class Previews {
     await this.stopIdle();
   }
 
-  private placeOf({ id, record, terminal }: LiveSession, root: string | null): Place {
+  private placeOf({ id, record, terminal, view }: LiveSession, root: string | null, now: boolean): Place {
     return {
       id,
       // The main checkout is everyone's.
       folders: record.terminal ? [] : [record.worktreePath, ...(root ? [scratchDir(root, record)] : [])],
       isolated: record.sandboxProfile === "autonomous",
+      isBusy: now || view?.session.phase === "working",
       agentPid: record.stage === "agent" && !record.terminal ? (terminal?.state.pid ?? null) : null,
     };
   }
