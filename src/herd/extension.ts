@@ -29,6 +29,8 @@ export interface Extension {
   launch?(session: LiveSession, spec: LaunchSpec): Awaitable<LaunchSpec>;
   /** True while the branch must keep its name, as under an open pull request. */
   keepsBranch?(session: LiveSession): boolean;
+  /** Further fields for a session's row in the agents' tools. */
+  facts?(id: string, isSelf: boolean): object;
   /** Lays the feature's facts over the projection. It must be pure and quick; call `herd.changed` when they change. */
   view?(session: LiveSession, view: View): View;
 }

@@ -6,6 +6,7 @@ import type { SocketRoutes } from "../base/routes";
 import type { Setting } from "../base/setting";
 import { createJobs, type JobsApi, jobMigrations, jobSettings } from "../delivery/jobs/feature";
 import { createPulls, type PullsApi, pullMigrations, pullSettings } from "../delivery/pulls/feature";
+import { notifyOfPulls } from "../delivery/pulls/notify";
 import { createTrain, type TrainApi, trainMigrations, trainSettings } from "../delivery/train/feature";
 import { type ConfinementApi, confinementSettings, createConfinement } from "../herd/confinement/feature";
 import {
@@ -109,6 +110,7 @@ export async function createFeatures(
   const jobs = await createJobs(herd);
   const pulls = await createPulls(herd, jobs);
   const notifications = await createNotifications(herd);
+  notifyOfPulls(pulls, notifications.notifier);
   const coordination = await createCoordination(herd);
   const machine = await createMachine(herd, notifications.notifier);
   const train = await createTrain(herd, pulls, notifications.notifier);

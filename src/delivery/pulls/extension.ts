@@ -50,6 +50,10 @@ export function pullsExtension(services: Services): Extension {
       return `${delivery} ${unattended}`.trim();
     },
     tools: ({ id, record }) => (record.research ? [] : prTools(services, id)),
+    facts(id, isSelf) {
+      const { pr, verdict } = showing.sessions.get(id) ?? {};
+      return { pr: pr && { number: pr.number, state: pr.state, checks: pr.checks }, ...(isSelf && { verdict }) };
+    },
     keepsBranch: ({ id }) => driver.entries.get(id)?.record.pr?.state === "open",
     view: ({ id }, view) => (showing.sessions.get(id)?.overlays ?? []).reduce(overlay, unlessDeciding(driver, view)),
   };

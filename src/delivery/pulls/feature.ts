@@ -5,6 +5,7 @@ import { inBackground } from "../../base/log";
 import { Serial } from "../../base/serial";
 import type { Herd } from "../../herd/herd";
 import { removeTree } from "../../herd/worktree/disk";
+import { standAsideForSlot } from "../autopilot/heavy-slot";
 import { classifier } from "../autopilot/role";
 import { followOwnerless, reposReviewingAll } from "../critic/ownerless";
 import { critic } from "../critic/role";
@@ -62,6 +63,7 @@ export async function createPulls(herd: Herd, { runner, planning }: Jobs): Promi
   });
   const services: Services = { herd, driver, forges, showing: new Showing(herd, driver), deliveries: new Set() };
   herd.extensions.push(pullsExtension(services));
+  standAsideForSlot(herd.context.events, driver);
   driver.onChange((id) => services.showing.update(id));
   for (const role of Object.values(roles)) role.onChange(({ key }) => driver.poke(subjectOf(key)));
   return {

@@ -6,13 +6,15 @@ import { type SessionTool, sessionTool } from "./tool";
 
 /** The read-only view of the herd that every agent has. */
 export function herdTools(herd: Herd, caller: LiveSession): SessionTool[] {
-  const row = ({ id, desig, name, repoPath, branch, status, phase }: Session) => ({
+  const row = ({ id, desig, name, repoPath, branch, status, phase, planPhase }: Session) => ({
     desig,
     name,
     repoPath,
     branch,
     status,
     phase,
+    planPhase,
+    ...Object.assign({}, ...herd.extensions.map((extension) => extension.facts?.(id, id === caller.id))),
     ...(id === caller.id && { self: true }),
   });
   const detail = async (reference: string) => {
@@ -23,7 +25,8 @@ export function herdTools(herd: Herd, caller: LiveSession): SessionTool[] {
   return [
     sessionTool({
       name: "sessions_list",
-      description: "List the active sessions of this Shepherd, with the status, phase and branch of each.",
+      description:
+        "List the active sessions of this Shepherd, with the status, phase, branch and pull request of each.",
       input: z.object({}),
       readOnly: true,
       run: () => herd.views().map((view) => row(view.session)),
