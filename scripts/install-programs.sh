@@ -11,6 +11,7 @@ need tmux tmux
 need bwrap bubblewrap
 need curl curl
 need git-lfs git-lfs
+[ -x /usr/sbin/nats-server ] || need nats-server nats-server
 ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 
 if [ -n "$missing" ]; then

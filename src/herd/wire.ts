@@ -23,6 +23,13 @@ const Tokens = z.object({ input: z.number(), output: z.number(), cacheRead: z.nu
 export const SandboxProfile = z.enum(["trusted", "standard", "autonomous"]);
 export type SandboxProfile = z.infer<typeof SandboxProfile>;
 
+/** A machine of the fleet. */
+export const Host = z.object({ instanceId: z.string(), name: z.string(), platform: z.string() });
+export type Host = z.infer<typeof Host>;
+
+export const Connection = z.object({ state: z.enum(["connected", "disconnected"]), since: z.number() });
+export type Connection = z.infer<typeof Connection>;
+
 export const Session = Automation.extend({
   id: z.string(),
   desig: z.string(),
@@ -67,6 +74,8 @@ export const Session = Automation.extend({
   updatedAt: z.number(),
   archivedAt: z.number().nullable(),
   archiveReason: z.enum(["operator", "merged", "drain"]).nullable(),
+  host: Host.extend({ repoPath: z.string() }).optional().describe("Only on a session of another machine"),
+  connection: Connection.optional().describe("To that machine. While disconnected, all else is as last seen"),
 });
 export type Session = z.infer<typeof Session>;
 
@@ -196,6 +205,14 @@ export const NewTask = AgentChoice.extend({
   plain: z.boolean().optional(),
   force: z.boolean().optional().describe("Start it even while usage is high"),
   afterSession: z.string().min(1).max(200).optional().describe("Hold it until this session's work has landed"),
+  target: z
+    .strictObject({
+      instanceId: z.string().max(100),
+      wait: z.boolean().optional().describe("Wait for it if it is offline, instead of refusing"),
+    })
+    .optional()
+    .describe("The machine to run it on. Left out, the server chooses"),
+  requirements: z.array(z.string().max(100)).max(32).optional().describe("Capabilities that the machine must have"),
   terminal: z.literal(false).optional(),
 });
 export type NewTask = z.infer<typeof NewTask>;
@@ -212,6 +229,8 @@ export const Held = z.object({
   id: z.string().describe("Its session will have the same id"),
   count: z.number().describe("How many tasks are held"),
   reason: z.enum(["usage", "capacity", "after"]).optional(),
+  host: Host.optional().describe("The other machine that has it, or that it waits for"),
+  waiting: z.boolean().optional().describe("That machine has not confirmed it yet"),
 });
 export type Held = z.infer<typeof Held>;
 

@@ -5,12 +5,16 @@ import type { Cli } from "../../base/cli/cli";
 import type { Connection } from "../../base/cli/connection";
 import { errorCode, Fault } from "../../base/errors";
 import type { Route } from "../../base/routes";
+import { remoteDesignation } from "../machines";
 import type { HerdApi } from "../routes";
 import type { Session } from "../wire";
 
 export type Client = ApiClient<HerdApi>;
 
-export const SESSION_ARGUMENT = ["<session>", "a session's id or designation: TASK-07, task-7 or 7"] as const;
+export const SESSION_ARGUMENT = [
+  "<session>",
+  "a session's id or designation: TASK-07, task-7 or 7; on another machine, 7@name",
+] as const;
 
 /** For the commands that need a full token. It finds archived sessions too, and leaves refusing them to the route. */
 export async function openSession(
@@ -27,7 +31,10 @@ export async function openSession(
 export async function findSession(api: Client, reference: string): Promise<Session> {
   const numberOf = (text: string): number => Number(/^(?:task-)?(\d+)$/i.exec(text.trim())?.[1]);
   const active = await api.call("GET /api/sessions");
-  const found = active.find(({ id, desig }) => id === reference || numberOf(desig) === numberOf(reference));
+  const remote = remoteDesignation(reference);
+  const isMeant = (desig: string): boolean =>
+    remote ? Bun.deepEquals(remoteDesignation(desig), remote) : numberOf(desig) === numberOf(reference);
+  const found = active.find(({ id, desig }) => id === reference || isMeant(desig));
   const session = found ?? (await ifAllowed(api.call("GET /api/sessions/:id", { params: { id: checked(reference) } })));
   if (session) return session;
   const message = `There is no active session ${reference}, and finding an archived one needs a 'full' token.`;
@@ -36,7 +43,7 @@ export async function findSession(api: Client, reference: string): Promise<Sessi
 
 /** As part of a path, anything else could name another route, as `done` and `..` do. */
 function checked(reference: string): string {
-  if (/^((task-)?\d+|[\da-f-]{36})$/i.test(reference.trim())) return reference.trim();
+  if (remoteDesignation(reference) || /^((task-)?\d+|[\da-f-]{36})$/i.test(reference.trim())) return reference.trim();
   const message = `There is no session "${reference}". Give an id or a designation such as TASK-07; \`shepherd sessions list\` shows them.`;
   throw new Fault(404, "session_not_found", message);
 }

@@ -6,6 +6,7 @@ import { Fault } from "../../base/errors";
 import type { HerdApi } from "../routes";
 import type { AgentChoice, SandboxProfile, Started } from "../wire";
 import type { Client } from "./lookup";
+import { type PlacementFlags, parseRequirements, placement } from "./placement";
 import { IMAGE_FLAG, sendOnce, upload } from "./sending";
 
 const EFFORTS = ["default", "low", "medium", "high", "xhigh", "max", "ultra"];
@@ -16,7 +17,7 @@ export interface AgentFlags {
   effort?: string;
 }
 
-interface NewFlags extends AgentFlags {
+interface NewFlags extends AgentFlags, PlacementFlags {
   repo?: string;
   base?: string;
   branch?: string;
@@ -85,7 +86,10 @@ export const registerNew: Register = (program, cli) => {
     .option("--autopilot", "keep it going, without you, until its pull request is ready")
     .option("--research", "its deliverable is an answer, not a pull request")
     .option("--force", "start it even while usage is high")
-    .option("--after <task>", "hold it until that task's pull request has landed");
+    .option("--after <task>", "hold it until that task's pull request has landed")
+    .addOption(new Option("--on <machine>", "run it on this machine of the fleet").conflicts("after"))
+    .option("--wait", "if that machine is offline, wait for it")
+    .option("--require <capability>", "only on a machine that has this; can be repeated", parseRequirements);
   const taskOnly = command.options.map((option) => option.attributeName()).filter((name) => name !== "repo");
   command
     .addOption(terminal.conflicts(taskOnly))
@@ -96,8 +100,10 @@ const HELD_UNTIL = { usage: "usage falls", capacity: "there is capacity", after:
 
 export function created(started: Started): string {
   if (!("held" in started)) return `created ${started.desig} (${started.id}) — ${started.name}`;
+  if (started.waiting) return `held ${started.id} until ${started.host?.name} takes it; ${started.count} waiting`;
+  const where = started.host ? ` on ${started.host.name}` : "";
   const until = started.reason ? ` until ${HELD_UNTIL[started.reason]}` : "";
-  return `held ${started.id}${until}; ${started.count} waiting`;
+  return `held ${started.id}${where}${until}; ${started.count} waiting`;
 }
 
 async function start(cli: Cli, argument: string | undefined, flags: NewFlags): Promise<void> {
@@ -120,6 +126,7 @@ async function start(cli: Cli, argument: string | undefined, flags: NewFlags): P
     force: flags.force,
     afterSession: flags.after,
     ...(await agentChoice(api, flags)),
+    ...(await placement(api, repoPath, flags)),
     images: await upload(api, flags.image),
   };
 
