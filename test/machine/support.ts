@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { errorCode } from "../../src/base/errors";
 import { shellQuote } from "../../src/base/programs";
 import type { Env } from "../../src/base/subprocess";
 import { cleanEnv, makeRepo, writeFiles } from "../support/scratch";
@@ -16,10 +17,21 @@ export function standIns(dir: string, programs: Record<string, string>, path = c
   return `${dir}:${path}`;
 }
 
-/** A port that is free now. */
-export function freePort() {
-  using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return server.port;
+/** Below the ports that the kernel hands out and those of sessions, so that nothing takes one meanwhile. */
+let nextPort = 10_000 + (process.pid % 20) * 400;
+
+/** The first of 16 ports, the size of a preview range, that are free now. */
+export function freePort(): number {
+  const first = (nextPort += 16);
+  try {
+    for (let port = first; port < first + 16; port++) {
+      Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {} } }).stop(true);
+    }
+    return first;
+  } catch (error) {
+    if (errorCode(error) !== "EADDRINUSE") throw error;
+    return freePort();
+  }
 }
 
 const VITE_PROGRAM = fileURLToPath(new URL("bin/vite.js", import.meta.resolve("vite/package.json")));
