@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { signalProcess } from "../../src/base/subprocess";
+import { nextMove } from "../../src/delivery/jobs/decide";
 import { connectTerminal } from "../../src/terminal/client";
 import { PROVIDERS } from "../support/herd";
 import { gitSync, writeFiles } from "../support/scratch";
@@ -95,7 +96,12 @@ describe.each(PROVIDERS)("a job on %s", (provider) => {
 test("no verdict is a failure that names its cause, and jobs beyond the limit wait their turn", async () => {
   await using runner = await startRunner("claude");
   await runner.settings.update(null, { maxConcurrentJobs: 1 });
-  runner.model.role("judge", "SAY: Looks fine.\nSAY: I said it looks fine.", "FAIL: 400", "HOLD: never");
+  runner.model.role(
+    "judge",
+    "STREAM: 5\nSAY: Looks fine.\nSTREAM: 5\nSAY: I said it looks fine.",
+    "FAIL: 400",
+    "HOLD: never",
+  );
   await runner.ask("silent");
   await runner.ask("refused", { commit: "0".repeat(40) });
   await runner.ask("error");
@@ -140,4 +146,32 @@ test("a job fails at a dialog, and at its time limit", async () => {
     code: "prompt",
     output: expect.stringContaining("API key"),
   });
+});
+
+test("in api-key mode a job is refused without a key, and otherwise runs on it", async () => {
+  await using runner = await startRunner("claude");
+  await runner.settings.update(null, { authMode: "api-key" });
+  await runner.ask("a");
+  expect((await runner.ended("a")).failure).toMatchObject({ code: "refused", message: expect.stringContaining("key") });
+
+  await runner.settings.update(null, { anthropicApiKey: "sk-ant-made-up-for-jobs" });
+  runner.model.role("judge", { score: 2 });
+  await runner.ask("a", { again: true });
+  expect((await runner.ended("a")).state).toBe("done");
+  expect(runner.model.requests.find(({ role }) => role).headers["x-api-key"]).toBe("sk-ant-made-up-for-jobs");
+});
+
+test("a turn too short to leave a status record still counts, once the screen has stood still", () => {
+  const facts = (lastOutputAt) => ({
+    terminal: { status: { state: "done", at: 0 }, turns: 1, lastTypedId: "second", lastOutputAt },
+    reading: { kind: "composer", draft: "" },
+    promptSince: null,
+    sent: { id: "second", kind: "reminder", at: 1000, turns: 1, enters: 0 },
+    reminded: true,
+    deadline: 600_000,
+  });
+  expect(nextMove(facts(1100), 4000)).toEqual({ act: "wait", until: 6100 });
+  expect(nextMove(facts(1100), 6100)).toMatchObject({ act: "fail", code: "no-result" });
+  // An agent that has shown nothing has not read the keys yet.
+  expect(nextMove(facts(900), 60_000)).toEqual({ act: "wait", until: 600_000 });
 });

@@ -145,6 +145,8 @@ test("a confined session's review is confined, survives a crash, and releases th
   herd.model.release("crash");
   await herd.when(id, ({ planPhase }) => planPhase === "executing");
   expect(herd.model.briefs("planner")).toHaveLength(before + 1);
+  // Autopilot goes on to start jobs of its own, which wait for the model until the session is archived.
+  await herd.api.call("DELETE /api/sessions/:id", { params: { id } });
   await until("nothing is left of any job", () => readdirSync(jobsDir).length === 0);
 });
 

@@ -32,7 +32,8 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
   if (spec.role) argv.push(...roleArguments(spec.role));
   if (spec.instructions) argv.push("--append-system-prompt-file", write("instructions.md", spec.instructions));
   if (spec.mcpUrl) {
-    const server = { type: "http", url: spec.mcpUrl, headers: ingressHeaders(spec) };
+    // Without `alwaysLoad`, the model may have to search for our tools.
+    const server = { type: "http", url: spec.mcpUrl, headers: ingressHeaders(spec), alwaysLoad: true };
     argv.push("--mcp-config", write("mcp.json", { mcpServers: { [MCP_NAME]: server } }));
   }
   if (spec.skillDirs.length > 0) {

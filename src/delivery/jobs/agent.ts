@@ -11,6 +11,7 @@ import { installedDefault } from "../../herd/sessions/choice";
 import { agentEnvironment } from "../../herd/sessions/environment";
 import { SESSION_MARKER } from "../../herd/sessions/terminal";
 import { namesIn, removeTree } from "../../herd/worktree/disk";
+import { apiKeyFor } from "../../machine/extension";
 import { connectTerminal, startTerminal } from "../../terminal/client";
 import { killMarked } from "../../terminal/processes";
 import type { Terminal, TerminalState } from "../../terminal/types";
@@ -70,6 +71,7 @@ export async function launchJob(
   const provider = herd.provider(job.provider);
   const env = { ...agentEnvironment(herd.context), [SESSION_MARKER]: id };
   await provider.check({ model, effort }, env);
+  const apiKey = apiKeyFor(herd.context, provider);
   makePrivateDir(cwd);
   if (commit) await makeCheckout(cwd, repoPath, commit);
   if (commit && role.tools === "edit") await keepGitDir(cwd, gitDir);
@@ -87,6 +89,7 @@ export async function launchJob(
     resume: null,
     prompt: null,
     instructions: `${role.instructions}\n\n${HAND_IN}`,
+    apiKey,
     bypassPermissions: false,
     role: role.tools,
     roleIsConfined: profile !== "trusted",

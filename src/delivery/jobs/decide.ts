@@ -8,6 +8,10 @@ import type { JobFailure } from "./role";
 const START_MS = 90_000;
 /** A prompt that stands this long is no flicker, and nobody is there to answer it. */
 const PROMPT_MS = 2000;
+/** claude takes in a fetched tool, and the end of a turn, a few frames later. Text that comes sooner overtakes them. */
+const SETTLE_MS = 400;
+/** A turn that ends within a frame leaves no status record. One that goes on keeps the screen moving. */
+const SILENT_MS = 5000;
 
 /** The last text for the agent. It is stored before it is typed, and the host types each id only once. */
 export interface Sent {
@@ -24,8 +28,8 @@ export interface RunFacts {
   reading: ScreenReading;
   /** Since when a menu has been open. */
   promptSince: number | null;
-  /** The agent has fetched the result tool, so its first request will offer it. */
-  hasTool: boolean;
+  /** When the agent fetched the result tool. Its first request must offer it. */
+  toolFetchedAt: number | null;
   sent: Sent | null;
   /** Whether this server sent the reminder. An answer to an earlier one may have found no server. */
   reminded: boolean;
@@ -58,21 +62,25 @@ export function nextMove(facts: RunFacts, now: number): Move {
   }
   const isWorking = terminal.status?.state === "working";
   const isReady = !isWorking && reading.kind === "composer" && reading.draft === "";
+  const send = (kind: Sent["kind"], since: number): Move =>
+    now < since + SETTLE_MS ? wait(since + SETTLE_MS) : { act: "send", kind };
   if (!sent) {
-    if (isReady && facts.hasTool) return { act: "send", kind: "brief" };
+    if (isReady && facts.toolFetchedAt !== null) return send("brief", facts.toolFetchedAt);
     const dueAt = terminal.startedAt + START_MS;
     return now < dueAt ? wait(dueAt) : fail("prompt", "The agent did not become ready.");
   }
   if (isWorking) return wait();
   if (terminal.lastTypedId !== sent.id && sent.enters === 0) return isReady ? { act: "type", sent } : wait();
-  if (terminal.turns > sent.turns) {
+  const silentAt = terminal.lastOutputAt > sent.at ? terminal.lastOutputAt + SILENT_MS : deadline;
+  if (terminal.turns > sent.turns || (isReady && now >= silentAt)) {
     const failed = terminal.status?.state === "error";
     if (failed) return fail("agent-error", terminal.status?.message ?? "The agent's request to its model failed.");
     if (facts.reminded) return fail("no-result", "The agent ended its turn twice without a result.");
-    return isReady ? { act: "send", kind: "reminder" } : wait();
+    return isReady ? send("reminder", terminal.status?.at ?? 0) : wait();
   }
   const dueAt = sent.at + RECEIPT_MS * 2 ** sent.enters;
   if (now < dueAt) return wait(dueAt);
-  if (reading.kind !== "composer" || reading.draft === "") return wait();
+  if (isReady) return wait(silentAt);
+  if (reading.kind !== "composer") return wait();
   return sent.enters < MAX_ENTERS ? { act: "press-enter", sent } : fail("prompt", "The agent did not take its prompt.");
 }

@@ -16,8 +16,8 @@ const MAX_LAUNCHES = 3;
 const ADOPTION_GRACE_MS = 120_000;
 /** After its result, time for the agent to end its turn, which is when it has written down all its tokens. */
 const WIND_DOWN_MS = 10_000;
-/** Both CLIs write the end of a turn to the transcript within about 100 ms of reporting it. */
-const TRANSCRIPT_LAG_MS = 200;
+/** Both CLIs write the end of a turn to the screen and the transcript within about 100 ms of reporting it. */
+const LAG_MS = 200;
 const OUTPUT_LINES = 60;
 const OUTPUT_CHARS = 6000;
 const REMINDER = `No result has arrived from you. Call the ${RESULT_TOOL} tool now, also if an earlier call failed.`;
@@ -32,7 +32,7 @@ export interface Ledger {
 }
 
 export class Run {
-  hasTool = false;
+  toolFetchedAt: number | null = null;
   /** `leave` lets the agent run on, for the next server to adopt. */
   private ending: "cancel" | "leave" | null = null;
   private terminal: Terminal | null = null;
@@ -75,9 +75,7 @@ export class Run {
 
   /** An agent that has no prompt yet is replaced: it may have looked for its tool while there was no server. */
   private async adopt(): Promise<Terminal | null> {
-    const terminal = this.record.sent && (await connectTerminal(jobPaths(this.herd, this.record.job.id).socket));
-    if (terminal) this.hasTool = true;
-    return terminal;
+    return this.record.sent && connectTerminal(jobPaths(this.herd, this.record.job.id).socket);
   }
 
   private async launch(): Promise<Terminal | null> {
@@ -86,7 +84,7 @@ export class Run {
       return this.fail({ code: "lost", message: `Its terminal was lost ${MAX_LAUNCHES} times.`, output: "" });
     }
     if (record.launches > 0) await cleanUp(herd, record.job.id);
-    Object.assign(this, { hasTool: false, reminded: false, promptSince: null, terminal: null });
+    Object.assign(this, { toolFetchedAt: null, reminded: false, promptSince: null, terminal: null });
     await ledger.change(record, { launches: record.launches + 1, sent: null }, { startedAt: herd.now() });
     await ledger.settle(record, { state: "running" });
     try {
@@ -115,7 +113,7 @@ export class Run {
   }
 
   private async step(terminal: Terminal, deadline: number): Promise<void> {
-    const { herd, record, hasTool, reminded } = this;
+    const { herd, record, toolFetchedAt, reminded } = this;
     const { state } = terminal;
     const isWorking = state.status?.state === "working" && !state.exit;
     const screen = isWorking ? null : await terminal.screen();
@@ -123,7 +121,15 @@ export class Run {
     const isAsking = reading.kind === "menu" || terminal.state.status?.state === "blocked";
     const promptSince = isAsking ? (this.promptSince ?? herd.now()) : null;
     this.promptSince = promptSince;
-    const facts = { terminal: terminal.state, reading, promptSince, hasTool, reminded, sent: record.sent, deadline };
+    const facts = {
+      terminal: terminal.state,
+      reading,
+      promptSince,
+      toolFetchedAt,
+      reminded,
+      sent: record.sent,
+      deadline,
+    };
     const move = nextMove(facts, herd.now());
     if (move.act === "wait") await this.sleep(move.until);
     else if (move.act === "fail") await this.failAt(terminal, move);
@@ -152,6 +158,7 @@ export class Run {
   }
 
   private async failAt(terminal: Terminal, { code, message }: Extract<Move, { act: "fail" }>): Promise<void> {
+    await this.catchUp(terminal);
     const output = (await terminal.text(OUTPUT_LINES)).trim().slice(-OUTPUT_CHARS);
     const failure = code === "agent-error" ? (await this.transcript(terminal))?.failure : null;
     await this.fail({
@@ -176,9 +183,13 @@ export class Run {
   }
 
   private async transcript(terminal: Terminal): ReturnType<typeof readTranscript> {
-    const writtenAt = (terminal.state.status?.at ?? 0) + TRANSCRIPT_LAG_MS;
-    while (!this.ending && this.herd.now() < writtenAt) await this.sleep(writtenAt);
+    await this.catchUp(terminal);
     return readTranscript(this.herd, this.record.job, this.record.conversation, terminal.state);
+  }
+
+  private async catchUp(terminal: Terminal): Promise<void> {
+    const writtenAt = (terminal.state.status?.at ?? 0) + LAG_MS;
+    while (!this.ending && this.herd.now() < writtenAt) await this.sleep(writtenAt);
   }
 
   /** Returns early for anything that has happened since the last sleep. */

@@ -113,7 +113,7 @@ export class JobRunner implements Runner, Ledger {
 
   noteToolFetched(id: string): void {
     const { run } = this.runs.get(id) ?? {};
-    if (run) run.hasTool = true;
+    if (run) run.toolFetchedAt ??= this.herd.now();
     run?.wake();
   }
 
