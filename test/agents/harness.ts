@@ -96,7 +96,9 @@ export async function makeWorld(
         throw new Error(`${error.message}: ${JSON.stringify(await read())}\n${await terminal.text(24)}`);
       });
     const draft = (text: string) =>
-      wait(`the composer holds "${text}"`, async () => Bun.deepEquals(await read(), { kind: "composer", draft: text }));
+      wait(`the composer holds "${text}"`, async () =>
+        Bun.deepEquals({ ...(await read()), queued: undefined }, { kind: "composer", draft: text }),
+      );
     const locate = (withDir = false) => {
       const { pid, startedAt } = terminal.state;
       return provider.transcripts?.locate({ pid, startedAt, cwd, env, known: null, ...(withDir && { dir: spec.dir }) });
