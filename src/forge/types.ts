@@ -2,6 +2,7 @@
 import type { Clock } from "../base/clock";
 import type { Env } from "../base/subprocess";
 import type { Check, Job, Mergeability, MergeMethod, Permission, PrHeader, PullRequest, RepoRef } from "./facts";
+import type { Issues } from "./issues/types";
 
 export type * from "./facts";
 
@@ -112,6 +113,8 @@ export interface Forge {
   readonly capabilities: Capabilities;
   /** Equal for forges that share a server and a token, so that one `probe` can cover the PRs of all of them. */
   readonly account: string;
+  /** The local forge has none. */
+  readonly issues?: Issues;
 
   prUrl(number: number): string;
   usage(): Usage;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { assertHead, type Connection, pickOwnPr } from "../connection";
 import { forgeFault, isForgeFault } from "../faults";
 import { Http } from "../http";
+import { GiteaIssues } from "../issues/gitea";
 import type {
   BatchResult,
   Capabilities,
@@ -38,6 +39,7 @@ export class GiteaForge implements Forge {
     stacks: false,
     ghCommands: false,
   };
+  readonly issues: GiteaIssues;
   private readonly http: Http;
   private readonly api: GiteaApi;
   private login: string | null = null;
@@ -47,6 +49,7 @@ export class GiteaForge implements Forge {
     this.account = connection.account;
     this.http = new Http(connection);
     this.api = new GiteaApi(this.http, this.repo);
+    this.issues = new GiteaIssues(this.api, connection, this, () => this.viewer());
   }
 
   prUrl(number: number): string {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { assertHead, type Connection, pickOwnPr } from "../connection";
 import { forgeFault, isForgeFault } from "../faults";
 import { Http } from "../http";
+import { GitHubIssues } from "../issues/github";
 import { cachedJob } from "../job-cache";
 import type {
   BatchResult,
@@ -61,6 +62,7 @@ export class GitHubForge implements Forge {
     stacks: true,
     ghCommands: true,
   };
+  readonly issues: GitHubIssues;
   private readonly http: Http;
   private readonly graphql: GraphQl;
   /** Asked again with its ETag, an unchanged answer costs no quota. */
@@ -71,6 +73,7 @@ export class GitHubForge implements Forge {
     this.account = connection.account;
     this.http = new Http(connection);
     this.graphql = new GraphQl(this.http, connection.graphqlUrl ?? "/graphql");
+    this.issues = new GitHubIssues(this.graphql, connection, this);
   }
 
   prUrl(number: number): string {

@@ -85,6 +85,7 @@ export function hostOnGitHub(github: GitHub, checkout: string, options: HostOpti
     );
   repo.git = {
     sync,
+    createRef: (ref, oid) => void git("update-ref", ref, oid),
     update(pr) {
       const updated = commit(pr, [pr.headSha, pr.baseSha], `Merge ${pr.baseRef}`);
       git("push", "-q", bareOf(pr), `${updated}:refs/heads/${pr.headRef}`);

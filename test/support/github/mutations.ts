@@ -1,4 +1,5 @@
 // GitHub's mutations, with the refusals that matter.
+import { issueMutations } from "./issues";
 import { fakeSha, type Pr, type State, VIEWER } from "./state";
 import { prId, Refusal, type Views } from "./views";
 
@@ -157,7 +158,7 @@ export function mutationRoot(state: State, views: Views, applied: Mutation[]) {
   };
 
   return Object.fromEntries(
-    Object.entries(mutations).map(([name, mutate]) => [
+    Object.entries({ ...mutations, ...issueMutations(state) }).map(([name, mutate]) => [
       name,
       ({ input }) => {
         const payload = mutate(input) ?? {};

@@ -135,6 +135,7 @@ export interface Repo {
   /** Set by `hostOnGitHub` (git.ts): real commits then stand behind branches, updates and merges. */
   git?: {
     sync(): void;
+    createRef(name: string, oid: string): void;
     update(pr: Pr): void;
     merge(pr: Pr, method: string): string;
   };

@@ -1,4 +1,6 @@
 // The state as objects of GitHub's schema. An array is served as a connection, and a function is called when asked for.
+import { issueViews } from "./issues";
+import { Refusal } from "./refusal";
 import {
   type Actor,
   type CheckSpec,
@@ -10,15 +12,7 @@ import {
   VIEWER,
 } from "./state";
 
-/** An error as GitHub reports it, with a `type`. */
-export class Refusal extends Error {
-  constructor(
-    readonly type: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+export { Refusal };
 
 const PARAMETER_DEFAULTS = {
   PULL_REQUEST: {
@@ -74,6 +68,7 @@ export class Views {
 
   private repository(repo: Repo) {
     return {
+      ...issueViews(repo, (oid) => this.commit(repo, oid)),
       id: `R_${repo.name}`,
       nameWithOwner: repo.name,
       viewerPermission: repo.permission,
