@@ -14,6 +14,11 @@ export function conversationFile(dir: string): string {
   return join(dir, "conversation-id");
 }
 
+/** Where an agent's status line leaves what it was told. */
+export function statusFile(dir: string): string {
+  return join(dir, "status.json");
+}
+
 export function launchEnv(program: string, spec: LaunchSpec): Env {
   const env = agentEnv(program, spec.env);
   if (spec.hooksUrl) {

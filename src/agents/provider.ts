@@ -81,8 +81,11 @@ export interface MenuOption {
 }
 
 export type ScreenReading =
-  /** The agent takes text. `draft` is what already stands in its composer; `queued`, that it holds a message unread. */
-  | { kind: "composer"; draft: string; queued?: true }
+  /**
+   * The agent takes text. `draft` is what already stands in its composer; `queued`, that it holds a message unread;
+   * `continues`, that it will carry on by itself when its usage limit resets.
+   */
+  | { kind: "composer"; draft: string; queued?: true; continues?: true }
   | {
       kind: "menu";
       shape: "menu" | "yes-no" | "awaiting-input";
@@ -111,6 +114,18 @@ export interface Failure {
   resetAt: number | null;
 }
 
+export interface UsageWindow {
+  pct: number;
+  resetAt: number;
+}
+
+/** How much of the subscription is used, as the provider last told one agent. */
+export interface UsageReport {
+  at: number;
+  session5h: UsageWindow | null;
+  week: UsageWindow | null;
+}
+
 export interface Message {
   role: "user" | "assistant";
   text: string;
@@ -128,6 +143,8 @@ export interface TranscriptSummary {
   failure: Failure | null;
   /** The start of the last assistant message. */
   lastMessage: string | null;
+  /** For a CLI that writes its usage windows there. */
+  usage?: UsageReport | null;
   /** Whatever else the provider needs in order to go on. */
   carry?: Record<string, string | number>;
 }
@@ -220,6 +237,9 @@ export interface AgentProvider {
   interruptKeys: string;
   /** Whether `taken`, from a `prompt` hook, is the steer `text`. */
   isSteer(taken: string, text: string): boolean;
+
+  /** Null is unknown. It may change when the transcript grows, and when the `statusFile` of the launch's `dir` does. */
+  readUsage?(dir: string, transcript: TranscriptSummary | null): Promise<UsageReport | null>;
 
   /** Null for a CLI whose transcripts we cannot read. Its steers are only ever "sent". */
   transcripts: Transcripts | null;

@@ -1,4 +1,4 @@
-import type { HookEvent, LaunchSpec } from "../agents/provider";
+import type { AgentProvider, HookEvent, LaunchSpec } from "../agents/provider";
 import type { SessionTool } from "./ingress/tool";
 import type { LiveSession } from "./sessions/live";
 import type { View } from "./sessions/projection";
@@ -15,6 +15,8 @@ export interface Extension {
   diverted?(id: string): Awaitable<Started | null>;
   /** Adjusts a task before anything is made for it, or refuses it by throwing a Fault. */
   prepare?(start: Start): Awaitable<Start>;
+  /** Another model for a role run that is about to be queued. Null keeps the one that was chosen. */
+  roleModel?(provider: AgentProvider, effort: string | null): Awaitable<Pick<LaunchSpec, "model" | "effort"> | null>;
   /** Added to the agent's system prompt. */
   instructions?(session: LiveSession): string | null;
   /** Offered on the session's MCP endpoint. */

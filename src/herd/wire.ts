@@ -73,7 +73,7 @@ export const Session = Automation.extend({
   createdAt: z.number(),
   updatedAt: z.number(),
   archivedAt: z.number().nullable(),
-  archiveReason: z.enum(["operator", "merged", "drain"]).nullable(),
+  archiveReason: z.enum(["operator", "merged", "drain", "noop"]).nullable(),
   host: Host.extend({ repoPath: z.string() }).optional().describe("Only on a session of another machine"),
   connection: Connection.optional().describe("To that machine. While disconnected, all else is as last seen"),
 });

@@ -66,7 +66,11 @@ const conversation = fc.array(fc.oneof(fc.constantFrom(...DECOYS, "  enter to co
 test.each(COMPOSERS)("%s %s is an empty composer, whatever the conversation above holds", (id, name) => {
   fc.assert(
     fc.property(conversation, (above) => {
-      expect(READERS[id](screenOf([...above, ...captured(id, name)]))).toEqual({ kind: "composer", draft: "" });
+      expect(READERS[id](screenOf([...above, ...captured(id, name)]))).toEqual({
+        kind: "composer",
+        draft: "",
+        ...(id === "claude" && name === "usage-limit" && { continues: true }),
+      });
     }),
     { seed: 1 },
   );

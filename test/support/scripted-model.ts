@@ -11,7 +11,7 @@
 //   ASK: <question> [| a | b]   call the CLI's question tool (options default to Yes, No)
 //   TOOL: <name> <json>         call any tool; codex also takes <namespace>.<name>, and a JSON string for `exec`
 //   FAIL: <status> [times]      HTTP error instead of this reply; "limit" is the 429 of a spent subscription window
-//   USAGE: <5h %> <weekly %>    the percentages in rate-limit headers from now on, for all sessions
+//   USAGE: <5h %> <weekly %> [s]  the rate-limit headers from now on, for all sessions; <s> until the 5-hour reset
 // A tool call ends one reply; the script goes on when the CLI posts the result. The position is derived from the
 // conversation, so sessions can share a server and resume. Without a script, or past its end, the reply is "Done.".
 // `whenTold(words, script)` gives a script to each later message that has those words, such as a steer of Shepherd's.
@@ -109,7 +109,7 @@ export async function startScriptedModel({ port = 0 } = {}) {
   const refusalsByConversation = new Map<string, number>();
   const holds = new Map<string, PromiseWithResolvers<void>>();
   let seq = 0;
-  let [shortPercent, weeklyPercent] = [12, 34];
+  let [shortPercent, weeklyPercent, resetSeconds] = [12, 34, 3600];
 
   function hold(name: string) {
     const held = holds.get(name) ?? Promise.withResolvers<void>();
@@ -149,16 +149,18 @@ export async function startScriptedModel({ port = 0 } = {}) {
     const argsOf = (op: string) => steps.find((step) => step.op === op)?.arg.split(/\s+/);
     const prompt = turns.findLast((turn) => !turn.fromModel && turn.text)?.text.slice(-500);
     Object.assign(entry, { api: api.name, model: body.model, tools, prompt, forTitle, steps });
-    [shortPercent = shortPercent, weeklyPercent = weeklyPercent] = argsOf("USAGE")?.map(Number) ?? [];
+    [shortPercent = shortPercent, weeklyPercent = weeklyPercent, resetSeconds = resetSeconds] =
+      argsOf("USAGE")?.map(Number) ?? [];
 
     const [failure, times = Infinity] = argsOf("FAIL") ?? [];
     if (failure) {
-      const key = JSON.stringify(turns);
+      // A spent window is not retried: the next request comes with a further prompt.
+      const key = JSON.stringify(failure === "limit" ? [api.name, steps] : turns);
       const refusals = refusalsByConversation.get(key) ?? 0;
       if (refusals < Number(times)) {
         refusalsByConversation.set(key, refusals + 1);
         if (failure !== "limit") return sendJson(res, Number(failure), api.error(Number(failure)));
-        return sendJson(res, 429, api.error(429, true), api.usageHeaders(100, weeklyPercent));
+        return sendJson(res, 429, api.error(429, resetSeconds), api.usageHeaders(100, weeklyPercent, resetSeconds));
       }
     }
 
@@ -166,7 +168,7 @@ export async function startScriptedModel({ port = 0 } = {}) {
     const call = last && TOOL_STEPS.has(last.op) && toolCall(api, tools, last);
     const gone = new AbortController();
     res.on("close", () => gone.abort());
-    const usageHeaders = api.usageHeaders(shortPercent, weeklyPercent);
+    const usageHeaders = api.usageHeaders(shortPercent, weeklyPercent, resetSeconds);
     if (body.stream) res.writeHead(200, { "content-type": "text/event-stream", ...usageHeaders });
     const emit: Emit = (type, data) =>
       body.stream && res.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);

@@ -8,6 +8,7 @@ import { confineClaude } from "./confine";
 import { forgetFolder, locateConversation, ownCommands, settingsEnv } from "./home";
 import { launchClaude } from "./launch";
 import { readClaudeScreen } from "./screen";
+import { readStatus } from "./status-line";
 import { claudeFormat } from "./transcript";
 
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"];
@@ -68,5 +69,7 @@ export const claude: AgentProvider = {
   clearKeys,
   interruptKeys: ESCAPE,
   isSteer,
+  // The status line does not tell of a refusal, which the transcript has until the next answer.
+  readUsage: async (dir, transcript) => transcript?.usage ?? readStatus(dir),
   transcripts: { ...readerOf(claudeFormat), locate: locateConversation },
 };

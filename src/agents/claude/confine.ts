@@ -5,6 +5,7 @@ import { readTextFile } from "../../base/files";
 import { type Env, homeOf, pickVariables } from "../program";
 import type { PrivateHome } from "../provider";
 import { claudeHome, settingsEnv } from "./home";
+import { statusLineScripts } from "./status-line";
 
 /** Its own settings and its login, but no folder of the host and no cloud account's keys. */
 const OWN_VARIABLE =
@@ -53,7 +54,7 @@ export function confineClaude(_home: string, userEnv: Env): PrivateHome {
       }),
       "settings.json": JSON.stringify({ ...readJson(join(own, "settings.json")), env: fromSettings }),
     },
-    readOnly: READ_ONLY.map((name) => join(own, name)),
+    readOnly: [...new Set([...READ_ONLY.map((name) => join(own, name)), ...statusLineScripts(userEnv)])],
     alias: ".claude",
     login: { original, keys: ["claudeAiOauth"] },
     endpoints,

@@ -31,7 +31,7 @@ export function claudeHome(env: Env): string {
 }
 
 /** The value as it was written, keys in their order, if it fits the schema. */
-function parseJson<T>(schema: z.ZodType<T>, text: string): T | null {
+export function parseJson<T>(schema: z.ZodType<T>, text: string): T | null {
   try {
     const value: T = JSON.parse(text);
     return schema.safeParse(value).success ? value : null;

@@ -1,12 +1,14 @@
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { writePrivateFile } from "../../base/files";
 import { shellQuote } from "../../base/programs";
 import { HOOK_COMMAND, HOOK_TIMEOUT_SECONDS, SHARED_HOOKS } from "../hooks";
-import { conversationGone, copySkills, ingressHeaders, launchEnv, MCP_NAME } from "../launch";
+import { conversationGone, copySkills, ingressHeaders, launchEnv, MCP_NAME, statusFile } from "../launch";
 import { requireProgram } from "../program";
 import type { Launch, LaunchSpec } from "../provider";
 import { claudeHome, findTranscript, trustFolder } from "./home";
 import { roleArguments, roleSettings } from "./role";
+import { statusLine } from "./status-line";
 
 const HOOKS = [...SHARED_HOOKS, "PostToolUseFailure", "StopFailure"];
 /** Each of these outranks a key helper, or competes with it. */
@@ -45,6 +47,8 @@ export async function launchClaude(spec: LaunchSpec): Promise<Launch> {
   // A key in the environment would open a dialog, and reach every command.
   const apiKeyHelper = spec.apiKey && shellQuote(["cat", write("api-key", spec.apiKey)]);
   argv.push("--settings", write("settings.json", { ...settingsFor(spec), ...(apiKeyHelper && { apiKeyHelper }) }));
+  // Made here and never replaced, so that it can be watched and mounted.
+  appendFileSync(statusFile(spec.dir), "", { mode: 0o600 });
 
   const env = launchEnv(program, spec);
   if (spec.apiKey) for (const name of OTHER_CREDENTIALS) delete env[name];
@@ -65,6 +69,7 @@ function settingsFor(spec: LaunchSpec): object {
   if (spec.toolGuard) (hooks.PreToolUse ??= []).push({ matcher: "Bash", ...running(shellQuote(spec.toolGuard)) });
   return {
     hooks,
+    statusLine: statusLine(spec),
     ...(spec.bypassPermissions && { skipDangerousModePermissionPrompt: true }),
     permissions: {
       allow,

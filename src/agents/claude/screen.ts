@@ -16,6 +16,7 @@ const PROMPT = /^[❯!](\s|$)/;
 /** A dialog is indented. In the conversation, the same glyph stands in the first column. */
 const POINTER = /^ {1,6}❯ /;
 const QUEUED = /^❯\sPress up to /;
+const CONTINUES = /\bcontinuing (automatically|shortly)/i;
 const FREE_TEXT = /^(\[.\] )?Type something/;
 
 export function readClaudeScreen(screen: Screen): ScreenReading {
@@ -30,7 +31,8 @@ export function readClaudeScreen(screen: Screen): ScreenReading {
     if (!focused) return UNKNOWN;
     const draft = readComposer(screen, first, bottom);
     const queued = draft === "" && QUEUED.test(lines[first] ?? "");
-    return { kind: "composer", draft, ...(queued && { queued }) };
+    const continues = lines.slice(bottom).some((line) => CONTINUES.test(line));
+    return { kind: "composer", draft, ...(queued && { queued }), ...(continues && { continues }) };
   }
 
   const pointer = lines.findLastIndex((line) => POINTER.test(line));

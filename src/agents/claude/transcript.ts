@@ -18,7 +18,7 @@ interface Entry {
   isCompactSummary?: boolean;
   isApiErrorMessage?: boolean;
   apiError?: string;
-  quotaLimits?: { status?: string; resetsAt?: number };
+  quotaLimits?: { status?: string; resetsAt?: number; rateLimitType?: string };
   operation?: string;
   content?: string;
   attachment?: { type: string; prompt?: string | Block[] };
@@ -29,6 +29,10 @@ const TOOL_RESULT = /"role":"user","content":\[\{"(?:tool_use_id"|type":"tool_re
 const BOOKKEEPING = /"attachment":\{"type":"(?!queued_command)|^\{"type":"file-history/;
 /** Written in the user's name by claude itself. */
 const NOT_TYPED = /^(?:<(?:task-notification|local-command-|bash-std|system-reminder)|\[Request interrupted by user)/;
+const WINDOWS = new Map([
+  ["five_hour", "session5h"],
+  ["seven_day", "week"],
+]);
 const USAGE_FIELDS: [keyof Tokens, string][] = [
   ["input", "input_tokens"],
   ["output", "output_tokens"],
@@ -70,9 +74,13 @@ function applyReply(summary: Summary, entry: Entry): void {
       message: text,
       resetAt: resetsAt ? resetsAt * 1000 : null,
     };
+    const name = WINDOWS.get(entry.quotaLimits?.rateLimitType ?? "");
+    const spent = name && resetsAt && { [name]: { pct: 100, resetAt: resetsAt * 1000 } };
+    summary.usage = spent ? { at: Date.parse(entry.timestamp), session5h: null, week: null, ...spent } : null;
     return;
   }
   summary.failure = null;
+  summary.usage = null;
   if (text) summary.lastMessage = messageStart(text);
   const asked = blocksOf(entry).find((block) => block.name === "AskUserQuestion");
   if (asked) {

@@ -42,5 +42,6 @@ export const codex: AgentProvider = {
   clearKeys,
   interruptKeys: ESCAPE,
   isSteer,
+  readUsage: async (_dir, transcript) => transcript?.usage ?? null,
   transcripts: { ...readerOf(codexFormat), locate: locateConversation },
 };

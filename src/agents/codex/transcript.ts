@@ -1,13 +1,13 @@
-import type { Message } from "../provider";
+import type { Message, UsageReport } from "../provider";
 import { closingQuestion, messageStart, type Summary, type TranscriptFormat, toolQuestion } from "../transcripts";
 
-type Window = { used_percent: number; resets_at?: number } | null;
+type Window = { used_percent: number; window_minutes?: number; resets_at?: number } | null;
 
 interface Event {
   type: string;
   item?: { type: string; content?: { text?: string }[]; questions?: { title: string; options?: string[] | null }[] };
   info?: { total_token_usage: Record<string, number> } | null;
-  rate_limits?: { primary?: Window; secondary?: Window } | null;
+  rate_limits?: { limit_id?: string | null; primary?: Window; secondary?: Window } | null;
   last_agent_message?: string | null;
   error?: { message: string; codex_error_info?: unknown };
 }
@@ -20,6 +20,7 @@ interface Entry {
 /** Only events count: the other lines mix the user's words with injected context. */
 const EVENT = /"type":"event_msg"/;
 const OTHER_ITEM = /"item":\{"type":"(?!UserMessage|AgentMessage)\w+"/;
+const DAY_MINUTES = 24 * 60;
 const ROLES: Record<string, Message["role"]> = { UserMessage: "user", AgentMessage: "assistant" };
 
 export const codexFormat: TranscriptFormat<Entry> = {
@@ -45,6 +46,7 @@ export const codexFormat: TranscriptFormat<Entry> = {
       );
     }
     if (event.type === "token_count") applyUsage(summary, event);
+    if (event.type === "token_count") summary.usage = usageOf(entry) ?? summary.usage;
     if (event.type === "task_complete") applyTurnEnd(summary, event);
   },
 };
@@ -60,6 +62,18 @@ function applyUsage(summary: Summary, { info, rate_limits: limits }: Event): voi
     const spent = [limits.primary, limits.secondary].filter((window) => window && window.used_percent >= 100);
     summary.carry.resetAt = Math.max(0, ...spent.map((window) => (window?.resets_at ?? 0) * 1000));
   }
+}
+
+/** A plan may have a weekly window alone, as its primary one. Single models have limits under other ids. */
+function usageOf({ timestamp, payload: { rate_limits: limits } }: Entry): UsageReport | null {
+  if (!limits || (limits.limit_id ?? "codex") !== "codex") return null;
+  const report: UsageReport = { at: Date.parse(timestamp), session5h: null, week: null };
+  for (const window of [limits.primary, limits.secondary]) {
+    if (!window?.resets_at || !window.window_minutes) continue;
+    const figures = { pct: Number(window.used_percent), resetAt: window.resets_at * 1000 };
+    report[window.window_minutes > DAY_MINUTES ? "week" : "session5h"] = figures;
+  }
+  return report.session5h || report.week ? report : null;
 }
 
 function applyTurnEnd(summary: Summary, { error, last_agent_message: last }: Event): void {

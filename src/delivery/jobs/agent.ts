@@ -58,7 +58,9 @@ export async function chooseForRole(
       : provider.id !== rows.cli.default && wanted === rows.model.default;
   const model = isForAnother ? null : named(wanted);
   const effort = named(settings.get(rows.effort));
-  return { provider: provider.id, model, effort: (await accepts(model, effort)) ? effort : null };
+  const chosen = { provider: provider.id, model, effort: (await accepts(model, effort)) ? effort : null };
+  for (const extension of herd.extensions) Object.assign(chosen, await extension.roleModel?.(provider, chosen.effort));
+  return chosen;
 }
 
 export async function launchJob(

@@ -82,6 +82,8 @@ export interface RoleJobs<Input, Result> {
 }
 
 export interface Runner {
+  /** The jobs of all roles, oldest first. */
+  all(): Job[];
   /** Call it while the feature is being created, so that the role's jobs can be adopted when the server starts. */
   define<Input, Result>(role: Role<Input, Result>): RoleJobs<Input, Result>;
 }

@@ -1,7 +1,7 @@
 // Puts a program, or an agent, under a profile.
 import { closeSync, existsSync, lstatSync, openSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { conversationFile } from "../../agents/launch";
+import { conversationFile, statusFile } from "../../agents/launch";
 import type { AgentProvider, Launch, LaunchSpec } from "../../agents/provider";
 import { makePrivateDir } from "../../base/files";
 import { AGENT_WRITABLE } from "../../sandbox/agent-files";
@@ -87,9 +87,10 @@ export async function confineAgent(herd: Herd, cell: Cell, provider: AgentProvid
   await requireProfile(herd, cell.profile, provider);
   const home = prepareAgentHome(cell.dir, provider, spec.env);
   const launch = await provider.launch({ ...spec, env: { ...spec.env, ...home.env } });
-  // The one file there that the agent's hook writes.
+  // Of the files there, the agent's hook and its status line each write one.
   const note = conversationFile(makePrivateDir(spec.dir));
   if (!existsSync(note)) closeSync(openSync(note, "a", 0o600));
   const mounts = [...cell.mounts, { path: spec.dir }, { path: spec.headerFile }, { path: note, writable: true }];
+  if (existsSync(statusFile(spec.dir))) mounts.push({ path: statusFile(spec.dir), writable: true });
   return { ...launch, ...(await confineProgram(herd, { ...cell, mounts }, launch, home)) };
 }

@@ -178,7 +178,9 @@ export function haltOf(facts: Facts): Halt | null {
   const { status } = host;
   const failure = transcript?.failure ?? { reason: "error" as const, message: status?.message ?? null };
   const halt = record.halt ?? (status?.state === "error" && facts.settled ? { ...failure, at: status.at } : null);
-  const overridden = facts.pending.some((steer) => steer.source === "operator" && steer.createdAt >= (halt?.at ?? 0));
+  const overridden = facts.pending.some(
+    (steer) => ["operator", "usage"].includes(steer.source) && steer.createdAt >= (halt?.at ?? 0),
+  );
   return overridden ? null : halt;
 }
 

@@ -19,12 +19,12 @@ export const anthropic: ModelApi = {
   tools: (body) => (body.tools ?? []).flatMap((tool) => tool.name ?? []),
   shellCall: (command) => ({ name: "Bash", input: { command, description: "Scripted command" } }),
   askCall: (question) => ({ name: "AskUserQuestion", input: { questions: [{ ...question, multiSelect: false }] } }),
-  usageHeaders: (short, weekly) => ({
+  usageHeaders: (short, weekly, resetSeconds) => ({
     "anthropic-ratelimit-unified-status": short >= 100 ? "rejected" : "allowed",
     "anthropic-ratelimit-unified-representative-claim": "five_hour",
-    "anthropic-ratelimit-unified-reset": inSeconds(3600),
+    "anthropic-ratelimit-unified-reset": inSeconds(resetSeconds),
     "anthropic-ratelimit-unified-5h-utilization": short / 100,
-    "anthropic-ratelimit-unified-5h-reset": inSeconds(3600),
+    "anthropic-ratelimit-unified-5h-reset": inSeconds(resetSeconds),
     "anthropic-ratelimit-unified-7d-utilization": weekly / 100,
     "anthropic-ratelimit-unified-7d-reset": inSeconds(86400),
   }),

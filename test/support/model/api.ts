@@ -25,8 +25,8 @@ export interface ModelApi {
   tools(body: RequestBody): string[];
   shellCall(command: string, tools: string[]): ToolCall;
   askCall(question: Question): ToolCall;
-  usageHeaders(shortPercent: number, weeklyPercent: number): Record<string, string | number>;
-  error(status: number, exhausted?: boolean): object;
+  usageHeaders(shortPercent: number, weeklyPercent: number, resetSeconds: number): Record<string, string | number>;
+  error(status: number, resetSeconds?: number): object;
   writer(
     emit: Emit,
     model: string,

@@ -21,18 +21,18 @@ export const openai: ModelApi = {
     name: "request_user_input_async",
     input: { questions: [{ title: question, options: options.map(({ label }) => label) }] },
   }),
-  usageHeaders: (short, weekly) => ({
+  usageHeaders: (short, weekly, resetSeconds) => ({
     "x-codex-primary-used-percent": short,
     "x-codex-primary-window-minutes": 300,
-    "x-codex-primary-reset-at": inSeconds(3600),
+    "x-codex-primary-reset-at": inSeconds(resetSeconds),
     "x-codex-secondary-used-percent": weekly,
     "x-codex-secondary-window-minutes": 10080,
     "x-codex-secondary-reset-at": inSeconds(86400),
   }),
-  error: (status, exhausted) => ({
+  error: (status, resetSeconds) => ({
     error: {
       message: `Scripted ${status}`,
-      ...(exhausted && { type: "usage_limit_reached", resets_at: inSeconds(3600) }),
+      ...(resetSeconds && { type: "usage_limit_reached", resets_at: inSeconds(resetSeconds) }),
     },
   }),
   writer(emit, model) {
