@@ -5,16 +5,9 @@ import type { Migration } from "../../base/database";
 import type { Stop } from "../../base/feature";
 import { Serial } from "../../base/serial";
 import { defaultAgentProvider } from "../../herd/settings";
-import type { Limits, ProviderLimits, WindowName } from "./wire";
-
-export interface Reading {
-  provider: string;
-  name: WindowName;
-  pct: number;
-  resetAt: number;
-  /** When the provider gave the figure. */
-  at: number;
-}
+import { alarm } from "../schedules/alarm";
+import { WINDOW_MS } from "./labels";
+import type { Limits, Projection, ProviderLimits, Reading, WindowName } from "./wire";
 
 declare module "../../base/database" {
   interface Tables {
@@ -30,9 +23,10 @@ export const windowsTable: Migration = {
       pct REAL NOT NULL, resetAt INTEGER NOT NULL, PRIMARY KEY (provider, name, at)) WITHOUT ROWID`.execute(db),
 };
 
-export const WINDOW_MS: Record<WindowName, number> = { session5h: 5 * 3600_000, week: 7 * 24 * 3600_000 };
-/** Timers stand still while a machine sleeps, so the wait for a reset is made in steps. */
-const MAX_WAIT_MS = 60_000;
+/** A pace measured over less of a window than this says little. */
+const MIN_ELAPSED_SHARE = 0.05;
+/** The reset times of one window differ by rounding. */
+const SAME_WINDOW_MS = 60_000;
 
 export class Windows {
   private readonly latest = new Map<string, Reading>();
@@ -71,16 +65,53 @@ export class Windows {
     return { session5h, week, providers: [...ids].map((id) => this.of(id)) };
   }
 
-  /** The newest figure wins, even if it is lower: a provider may reset a window early. */
-  record(reading: Reading): Promise<void> {
-    const key = `${reading.provider} ${reading.name}`;
+  projections(): Projection[] {
+    const now = this.context.clock.now();
+    return [...this.latest.values()].flatMap(({ provider, name, pct, resetAt }) => {
+      const elapsed = now - (resetAt - WINDOW_MS[name]);
+      if (resetAt <= now || elapsed < WINDOW_MS[name] * MIN_ELAPSED_SHARE) return [];
+      const pctAtReset = Math.round((pct * WINDOW_MS[name]) / elapsed);
+      const spentAt = pctAtReset > 100 && pct < 100 ? Math.round(now + ((100 - pct) * elapsed) / pct) : null;
+      return { provider, window: name, pctAtReset, spentAt };
+    });
+  }
+
+  /** When the windows that were used up at `at` have all reset. Null if none was. */
+  async spentUntil(provider: string, at: number): Promise<number | null> {
+    const query = sql<{ until: number | null }>`SELECT max(resetAt) AS until FROM usage_readings
+      WHERE provider = ${provider} AND pct >= 100 AND resetAt > ${at} AND at < ${at + SAME_WINDOW_MS}`;
+    return (await query.execute(this.context.db)).rows[0]?.until ?? null;
+  }
+
+  /** The last week's, oldest first. */
+  history(): Promise<Reading[]> {
+    const rows = this.context.db.selectFrom("usage_readings").selectAll();
+    return rows
+      .where("resetAt", ">", this.context.clock.now() - WINDOW_MS.week)
+      .orderBy("at")
+      .execute();
+  }
+
+  /**
+   * The newest figure wins, even if it is lower: a provider may reset a window early. One that `mayBeOld`, whatever its
+   * time says, counts only if it shows more use.
+   */
+  record(given: Reading, mayBeOld = false): Promise<void> {
+    const { db, clock } = this.context;
+    const { provider, name } = given;
+    const key = `${provider} ${name}`;
+    // An agent can write the files that figures come from. It must not hold work for longer than a window lasts.
+    const at = Math.min(given.at, clock.now());
+    const reading = { ...given, at, resetAt: Math.min(given.resetAt, at + WINDOW_MS[name] + SAME_WINDOW_MS) };
     return this.writes.run("", async () => {
       const known = this.latest.get(key);
-      if (known && reading.at < known.at) return;
+      if (known && (at < known.at || (mayBeOld && !showsMoreUse(reading, known)))) return;
       if (known?.pct === reading.pct && known.resetAt === reading.resetAt) return;
-      await this.context.db.replaceInto("usage_readings").values(reading).execute();
+      await db.replaceInto("usage_readings").values(reading).execute();
       this.latest.set(key, reading);
       this.announce();
+      const own = db.deleteFrom("usage_readings").where("provider", "=", provider).where("name", "=", name);
+      await own.where("at", "<", at - 2 * WINDOW_MS.week).execute();
     });
   }
 
@@ -90,9 +121,14 @@ export class Windows {
     const limits = this.limits();
     const next = Math.min(...[...this.latest.values()].map(({ resetAt }) => resetAt).filter((at) => at > now));
     this.cancelWait();
-    if (next < Infinity) this.cancelWait = clock.after(Math.min(next - now, MAX_WAIT_MS), () => this.announce());
+    if (next < Infinity) this.cancelWait = alarm(clock, next, () => this.announce());
     if (Bun.deepEquals(limits, this.announced)) return;
     this.announced = limits;
     events.publish("usage:limits", limits);
   }
+}
+
+function showsMoreUse(reading: Reading, known: Reading): boolean {
+  const later = reading.resetAt - known.resetAt;
+  return Math.abs(later) < SAME_WINDOW_MS ? reading.pct > known.pct : later > 0;
 }
