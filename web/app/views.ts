@@ -1,5 +1,16 @@
 // Every view of the HUD. A feature adds its own here.
-import { Archive, Gauge, LayoutGrid, type LucideIcon, Radar, Rows3, Settings2, TrainFront } from "lucide-react";
+import {
+  Archive,
+  CalendarClock,
+  ChartColumn,
+  Gauge,
+  LayoutGrid,
+  type LucideIcon,
+  Radar,
+  Rows3,
+  Settings2,
+  TrainFront,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import { DoneView } from "../herd/done-view";
 import { GridView } from "../herd/grid-view";
@@ -37,6 +48,16 @@ export const views: View[] = [
     path: "/train",
     component: onDemand(async () => (await import("../train/train-view")).TrainView),
     navigation: { href: "/train", label: "Merge train", icon: TrainFront, keys: "g t" },
+  },
+  {
+    path: "/usage",
+    component: onDemand(async () => (await import("../usage/usage-view")).UsageView),
+    navigation: { href: "/usage", label: "Usage", icon: ChartColumn, keys: "g u" },
+  },
+  {
+    path: "/schedules",
+    component: onDemand(async () => (await import("../schedules/schedules-view")).SchedulesView),
+    navigation: { href: "/schedules", label: "Schedules", icon: CalendarClock, keys: "g c" },
   },
   {
     path: "/machine",

@@ -15,13 +15,14 @@ import { Field, Select } from "../ui/field";
 import { Keys } from "../ui/figures";
 import { Notice, Spacer } from "../ui/layout";
 import { toast } from "../ui/toast";
+import { StartPicker, type When } from "../usage/start-picker";
 import { AgentPicker, type Choice, DEFAULT_CHOICE, settle } from "./agent-picker";
 import styles from "./new-task.module.css";
 import { RepoPicker } from "./repo-picker";
 
 const MAX_VARIANTS = 8;
 
-interface Form {
+interface Form extends When {
   repoPath: string;
   /** Empty for the default branch. */
   branch: string;
@@ -40,13 +41,13 @@ const OVERRIDES = [
 const BLANK: Form = { repoPath: "", branch: "", takeOver: false, choices: [DEFAULT_CHOICE] };
 
 function toastHeld(count: number): void {
-  const text = `${count === 1 ? "The task is" : `${count} tries are`} held while usage is high.`;
+  const text = `${count === 1 ? "The task is" : `${count} tries are`} held, to start later.`;
   toast(text, { action: { title: "Show", run: () => navigate("/usage") } });
 }
 
 /** Starts the task, and says so with a way to it. The operator stays where they are, free to start the next. */
 async function start(
-  { repoPath, branch, takeOver, choices, planGateEnabled, autopilotEnabled }: Form,
+  { repoPath, branch, takeOver, choices, planGateEnabled, autopilotEnabled, force, afterSession }: Form,
   { text, images, headers }: Outgoing,
 ): Promise<void> {
   const task = {
@@ -55,6 +56,8 @@ async function start(
     images,
     planGateEnabled,
     autopilotEnabled,
+    force,
+    afterSession,
     ...(branch && (takeOver ? { branch } : { baseBranch: branch })),
   };
   const variants = choices.map((choice) => Object.fromEntries(Object.entries(choice).filter(([, value]) => value)));
@@ -175,6 +178,7 @@ export function NewTask({ close }: { close(): void }): ReactNode {
             </Select>
           </Field>
         ))}
+        <StartPicker value={form} onChange={change} />
       </div>
       {repos?.length === 0 && (
         <Notice>
