@@ -70,6 +70,7 @@ test.each(COMPOSERS)("%s %s is an empty composer, whatever the conversation abov
         kind: "composer",
         draft: "",
         ...(id === "claude" && name === "usage-limit" && { continues: true }),
+        ...(name === "queued" && { queued: true }),
       });
     }),
     { seed: 1 },
