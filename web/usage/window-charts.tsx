@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { WINDOW_LABELS, WINDOW_MS, WINDOW_NAMES } from "../../src/intake/usage/labels";
 import type { Projection, ProviderLimits, Reading, WindowName } from "../../src/intake/usage/wire";
 import { moment } from "../data/format";
@@ -19,6 +19,8 @@ export function WindowCharts(): ReactNode {
   const settings = useApi("GET /api/settings", {});
   useServerEvent("usage:limits", current.reload);
   useServerEvent("usage:limits", history.reload);
+  const [now, setNow] = useState(Date.now);
+  useServerEvent("usage:limits", () => setNow(Date.now()));
   useServerEvent("settings:changed", settings.reload);
   const holdAt = settings.data?.usageHoldEnabled ? Number(settings.data.usageHoldPct) : undefined;
   const error = current.error ?? history.error;
@@ -35,6 +37,7 @@ export function WindowCharts(): ReactNode {
               key={`${limits.provider} ${name}`}
               limits={limits}
               name={name}
+              now={now}
               holdAt={holdAt}
               projection={current.data?.projections.find((it) => it.provider === limits.provider && it.window === name)}
               readings={history.data?.filter((it) => it.provider === limits.provider && it.name === name) ?? []}
@@ -49,15 +52,15 @@ export function WindowCharts(): ReactNode {
 interface WindowProps {
   limits: ProviderLimits;
   name: WindowName;
+  now: number;
   holdAt?: number;
   projection?: Projection;
   readings: Reading[];
 }
 
-function WindowChart({ limits, name, holdAt, projection, readings }: WindowProps): ReactNode {
+function WindowChart({ limits, name, now, holdAt, projection, readings }: WindowProps): ReactNode {
   const window = limits[name];
   if (!window) return null;
-  const now = Date.now();
   const points = readings.flatMap(({ at, pct, resetAt }, index) => [
     { at, value: pct },
     ...(resetAt < (readings[index + 1]?.at ?? now) ? [{ at: resetAt, value: 0 }] : []),

@@ -230,11 +230,14 @@ export class Scheduler {
 
   /** The run whose session is active or still held. */
   private async openRun(runs: Run[]): Promise<{ id: string; skip: Outcome } | null> {
-    for (const { id, outcome } of runs) {
-      const desig = this.herd.findLive(id)?.view?.session.desig;
-      const isHeld = !desig && outcome === "held" && "held" in ((await findStarted(this.herd, id)) ?? {});
-      const reason = desig ? `${desig}, its previous run, is still open.` : "Its previous run is still held.";
-      if (desig || isHeld) return { id, skip: { outcome: "skipped:overlap", reason } };
+    // The newest may be held, or on another machine. An older one is open only if it was restored here.
+    const newest = runs.find(({ outcome }) => outcome === "held" || outcome === "spawned");
+    for (const { id } of runs) {
+      const started = id === newest?.id ? await findStarted(this.herd, id) : this.herd.findLive(id)?.view?.session;
+      if (!started || (!("held" in started) && started.archivedAt !== null)) continue;
+      const reason =
+        "held" in started ? "Its previous run is still held." : `${started.desig}, its previous run, is still open.`;
+      return { id, skip: { outcome: "skipped:overlap", reason } };
     }
     return null;
   }

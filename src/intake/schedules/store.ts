@@ -1,5 +1,5 @@
-import { sql } from "kysely";
-import type { Db, Migration } from "../../base/database";
+import { type SelectQueryBuilder, sql } from "kysely";
+import type { Db, Migration, Tables } from "../../base/database";
 import type { Run, Schedule } from "./wire";
 
 export interface ScheduleRow extends Omit<Schedule, "nextAt" | "lastRun"> {
@@ -40,7 +40,7 @@ export async function saveSchedule(db: Db, row: ScheduleRow): Promise<void> {
 }
 
 /** Newest first. */
-export function selectRuns(db: Db) {
+export function selectRuns(db: Db): SelectQueryBuilder<Tables, "schedule_runs", Run> {
   const columns = ["id", "scheduleId", "slotKey", "outcome", "sessionId", "reason", "at"] as const;
   return db.selectFrom("schedule_runs").select(columns).orderBy(sql`rowid`, "desc");
 }

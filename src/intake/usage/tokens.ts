@@ -1,4 +1,5 @@
 // The tokens that sessions and role runs use, by day. These rows outlive the sessions and the runs.
+import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Tokens } from "../../agents/provider";
 import type { Db, Migration } from "../../base/database";
@@ -38,7 +39,8 @@ export const tokenTables: Migration = {
 };
 
 const KINDS = ["input", "output", "cacheRead", "cacheWrite"] as const;
-const SUMS = sql.raw(`${KINDS.map((kind) => `total(${kind}) AS ${kind}`)}, total(${KINDS.join(" + ")}) AS total`);
+const GROUPS = ["repoPath", "role", "sessionId"] as const;
+const SUMS = sql.raw(KINDS.map((kind) => `total(${kind}) AS ${kind}`).join(", "));
 const NOTHING = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, total: 0 };
 const LISTED_SESSIONS = 50;
 
@@ -86,28 +88,65 @@ export function followTokens(herd: Herd, jobs: () => JobFacts[]): Stop {
   };
 }
 
-/** Over the last `dayCount` local days, today included. */
+type Spent = TokenReport["total"];
+
+function addTo(sum: Spent, { input, output, cacheRead, cacheWrite }: Tokens): void {
+  sum.input += input;
+  sum.output += output;
+  sum.cacheRead += cacheRead;
+  sum.cacheWrite += cacheWrite;
+  sum.total += input + output + cacheRead + cacheWrite;
+}
+
+const largestFirst = (sums: Map<string, Spent>): [string, Spent][] =>
+  [...sums].sort(([, a], [, b]) => b.total - a.total);
+
+/** Over the last `dayCount` local days, today included. It reads a day at a time, so that keystrokes never wait for it. */
 export async function tokenReport(db: Db, now: number, dayCount: number): Promise<TokenReport> {
   const today = localDay(now);
-  const dates = Array.from({ length: dayCount }, (_, index) => today.add({ days: index + 1 - dayCount }).toString());
-  const inRange = sql`FROM usage_tokens WHERE day >= ${dates[0]}`;
-  const by = async <Row>(column: string): Promise<Row[]> => {
-    const query = sql<Row>`SELECT ${sql.ref(column)}, ${SUMS} ${inRange} GROUP BY 1 ORDER BY total DESC`;
-    return (await query.execute(db)).rows;
-  };
-  const sessions = sql<TokenReport["sessions"][number]>`
-    SELECT spent.*, coalesce(desig, '') AS desig, coalesce(name, '') AS name
-    FROM (SELECT sessionId, ${SUMS} ${inRange} AND sessionId IS NOT NULL
-      GROUP BY 1 ORDER BY total DESC LIMIT ${LISTED_SESSIONS}) AS spent
-    LEFT JOIN usage_sessions ON id = sessionId ORDER BY total DESC`;
-  const days = await by<TokenReport["days"][number]>("day");
   const total = { ...NOTHING };
-  for (const day of days) for (const kind of [...KINDS, "total"] as const) total[kind] += day[kind];
+  const days: TokenReport["days"] = [];
+  const by = {
+    repoPath: new Map<string, Spent>(),
+    role: new Map<string, Spent>(),
+    sessionId: new Map<string, Spent>(),
+  };
+  for (let back = dayCount - 1; back >= 0; back--) {
+    const ofDay = { day: today.subtract({ days: back }).toString(), ...NOTHING };
+    const rows = db.selectFrom("usage_tokens").select([...GROUPS, ...KINDS]);
+    for (const row of await rows.where("day", "=", ofDay.day).execute()) {
+      addTo(ofDay, row);
+      for (const group of GROUPS) {
+        const key = row[group];
+        if (key !== null)
+          addTo(
+            by[group].getOrInsertComputed(key, () => ({ ...NOTHING })),
+            row,
+          );
+      }
+    }
+    addTo(total, ofDay);
+    days.push(ofDay);
+    await setImmediate();
+  }
+  const top = largestFirst(by.sessionId).slice(0, LISTED_SESSIONS);
+  const named = await db
+    .selectFrom("usage_sessions")
+    .selectAll()
+    .where(
+      "id",
+      "in",
+      top.map(([id]) => id),
+    )
+    .execute();
   return {
     total,
-    days: dates.map((day) => days.find((row) => row.day === day) ?? { day, ...NOTHING }),
-    repos: await by("repoPath"),
-    roles: await by("role"),
-    sessions: (await sessions.execute(db)).rows,
+    days,
+    repos: largestFirst(by.repoPath).map(([repoPath, spent]) => ({ repoPath, ...spent })),
+    roles: largestFirst(by.role).map(([role, spent]) => ({ role, ...spent })),
+    sessions: top.map(([sessionId, spent]) => {
+      const { desig = sessionId, name = "" } = named.find(({ id }) => id === sessionId) ?? {};
+      return { sessionId, desig, name, ...spent };
+    }),
   };
 }

@@ -7,7 +7,7 @@ import { Serial } from "../../base/serial";
 import { defaultAgentProvider } from "../../herd/settings";
 import { alarm } from "../schedules/alarm";
 import { WINDOW_MS } from "./labels";
-import type { Limits, Projection, ProviderLimits, Reading, WindowName } from "./wire";
+import type { Limits, Projection, ProviderLimits, Reading } from "./wire";
 
 declare module "../../base/database" {
   interface Tables {
