@@ -6,6 +6,7 @@ import { openNewTask } from "../task/open";
 import { Button } from "../ui/button";
 import { EmptyState, Page, Section } from "../ui/layout";
 import { Windowed } from "../ui/windowed";
+import { HeldTasks } from "../usage/held-tasks";
 import { arrange } from "./arrange";
 import { Away } from "./away";
 import { ConversationHits } from "./conversation-hits";
@@ -30,6 +31,7 @@ export function HerdView(): ReactNode {
     <Page title="Herd" toolbar={<FilterBar sessions={all} searchRef={search} />}>
       {waiting.length > 0 && <NeedsYou sessions={waiting} />}
       {!filtered && <Away />}
+      {!filtered && <HeldTasks />}
       {repos.map(({ path, name, sessions, offset }, index) => (
         <Section key={path} title={name} note={sessions.length} actions={index === 0 && <ColumnLabels />}>
           <Windowed items={sessions} rowPx={ROW_PX} offset={offset}>
