@@ -11,6 +11,8 @@ export type Frame = { [Name in keyof Events]: { event: Name; data: Events[Name] 
 
 export class EventBus {
   private readonly listeners = new Set<(frame: Frame) => void>();
+  /** The events of other machines. Clients get them; nothing here acts on them. */
+  private readonly onlookers = new Set<(frame: Frame) => void>();
 
   publish<Name extends keyof Events>(event: Name, data: Events[Name]): void {
     const frame = { event, data } as Frame;
@@ -27,6 +29,16 @@ export class EventBus {
   subscribe(listener: (frame: Frame) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
+  }
+
+  relay(frame: Frame): void {
+    for (const onlooker of this.onlookers) onlooker(frame);
+  }
+
+  /** For what passes events on to clients: this machine's, and the relayed ones. */
+  subscribeForClients(listener: (frame: Frame) => void): void {
+    this.subscribe(listener);
+    this.onlookers.add(listener);
   }
 
   on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {

@@ -10,7 +10,7 @@ const PresenceReport = z.object({ type: z.literal("presence"), active: z.boolean
 
 export function eventsSocket({ events, presence }: Pick<Context, "events" | "presence">): SocketRoute {
   const clients = new Set<Socket>();
-  events.subscribe((frame) => {
+  events.subscribeForClients((frame) => {
     if (clients.size === 0) return;
     const text = JSON.stringify(frame);
     for (const client of clients) {

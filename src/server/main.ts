@@ -83,7 +83,7 @@ async function loadEnv(): Promise<Env> {
   const env = await withEnvFile({ ...process.env, HOME: expandHome("~") });
   for (const row of table) envValue(row, env);
   Object.assign(process.env, env);
-  for (const row of serverSettings) if (row.secret && row.env) delete process.env[row.env];
+  for (const row of table) if (row.secret && row.env?.startsWith("SHEPHERD_")) delete process.env[row.env];
   return env;
 }
 

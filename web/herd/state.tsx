@@ -59,6 +59,7 @@ const PHASES: Record<Session["phase"], State> = {
 };
 
 export function stateOf(session: Session, hold: Hold | null): State {
+  if (session.connection?.state === "disconnected") return { kind: "unknown", label: "Disconnected" };
   if (hold) return HOLDS[hold.code];
   if (session.phase === "working" && session.stage === "setup") return { kind: "working", label: "Setting up" };
   if (session.terminal && session.phase === "idle") {

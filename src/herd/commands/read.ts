@@ -123,7 +123,8 @@ function registerSessions(sessions: Command, cli: Cli): void {
       const headings = ["SESSION", "STATUS", "PHASE", "AGENT", "REPO", "NAME"];
       const row = (it: Session): string[] => {
         const repo = it.repoPath.slice(it.repoPath.lastIndexOf("/") + 1);
-        return [it.desig, it.status, it.phase, agentText(it), repo, it.name];
+        const state = it.connection?.state === "disconnected" ? ["disconnected", ""] : [it.status, it.phase];
+        return [it.desig, ...state, agentText(it), repo, it.name];
       };
       cli.print(found, () => table(headings, found.map(row), "no sessions"));
     });
@@ -157,6 +158,7 @@ function sessionText(session: Session, question: string | null, block: Block | n
   return fields({
     session: `${session.desig} (${session.id})`,
     name: session.name,
+    machine: session.host && `${session.host.name}, ${session.connection?.state}`,
     status: session.status,
     phase: session.phase,
     halted: session.haltReason ? [session.haltReason, session.haltMessage].filter(Boolean).join(": ") : undefined,
