@@ -62,7 +62,7 @@ const Tile = memo(function Tile({ id, onSeen }: { id: string; onSeen?(): void })
   const entry = useEntry(id);
   const tile = useRef<HTMLLIElement>(null);
   const [inView, setInView] = useState(false);
-  const live = useIsLive();
+  const live = useIsLive(entry?.session);
   useEffect(() => {
     let turn: ReturnType<typeof setTimeout> | undefined;
     const observer = new IntersectionObserver((changes) => {

@@ -23,7 +23,7 @@ interface ResolveProps {
 /** Nothing while the session has no hold. */
 export function Resolve({ session, inSession = false }: ResolveProps): ReactNode {
   const entry = useEntry(session.id);
-  const live = useIsLive();
+  const live = useIsLive(entry?.session);
   if (!entry?.hold) return null;
   return (
     <fieldset className={styles.resolve} disabled={!live} aria-label={`Resolve ${entry.session.desig}`}>

@@ -4,6 +4,7 @@ import type { Hold, Session } from "../../src/herd/wire";
 import { compact, sessionPath, totalTokens } from "../data/format";
 import { useEntry, useIsLive, useServerEvent } from "../data/live";
 import { useApi } from "../data/use-api";
+import { HostMark } from "../fleet/marks";
 import { Age, DiffStat } from "../ui/figures";
 import { InlineText } from "../ui/inline-text";
 import { Menu } from "../ui/menu";
@@ -65,11 +66,13 @@ export function Identity({ session, hold }: { session: Session; hold?: Hold }): 
       <span className={styles.glyph}>
         <SessionState session={session} hold={hold} glyphOnly />
       </span>
-      <span className={styles.desig}>{session.desig}</span>
+      {/* A mark names the machine. */}
+      <span className={styles.desig}>{session.desig.replace(/@.*/, "")}</span>
       <span className={styles.name}>
         <Link href={sessionPath(session)} className="truncate" title={session.prompt.slice(0, 400)} data-open>
           {session.name}
         </Link>
+        <HostMark session={session} />
         {session.status !== "archived" && <Marks session={session} />}
       </span>
     </>
@@ -83,6 +86,7 @@ export function RowMenu({ session }: { session: Session }): ReactNode {
 function Activity({ session }: { session: Session }): ReactNode {
   const { activity, phase } = session;
   if (!useIsLive()) return "Unknown";
+  if (session.connection?.state === "disconnected") return "Disconnected";
   if (activity) {
     return (
       <>

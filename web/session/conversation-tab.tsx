@@ -21,7 +21,7 @@ export function ConversationTab({ session }: SessionProps): ReactNode {
   const read = useFollowed(useApi("GET /api/sessions/:id/messages", { params: { id }, query }), id, "session:messages");
   // Deferred, so that parsing many messages yields to keys and scrolling.
   const data = useDeferredValue(read.data);
-  const working = useIsLive() && isWorking(session);
+  const working = useIsLive(session) && isWorking(session);
   return (
     <Loaded resource={{ ...read, data }}>
       {({ messages, unavailable }) => (

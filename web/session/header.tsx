@@ -69,7 +69,7 @@ export function Header({ session, hold }: { session: Session; hold: Hold | null 
             Interrupt
           </Button>
         )}
-        {!isArchived(session) && <EditorLink path={session.worktreePath} />}
+        {!isArchived(session) && !session.host && <EditorLink path={session.worktreePath} />}
         {actions.length > 0 && <Menu label={`Actions for ${desig}`} items={actions} />}
       </div>
     </div>

@@ -79,7 +79,7 @@ export const TABS: SessionTab[] = [
     label: "Preview",
     keys: "w",
     component: onDemand(async () => (await import("../machine/preview-tab")).PreviewTab),
-    applies: hasWorktree,
+    applies: (session) => hasWorktree(session) && !session.host,
   },
   {
     id: "shell",

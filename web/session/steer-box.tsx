@@ -41,7 +41,7 @@ export function SteerBox({ session, hold }: { session: Session; hold: Hold | nul
   const draft = useDraft(`steer:${id}`);
   const input = useRef<HTMLTextAreaElement>(null);
   const [showAll, setShowAll] = useState(false);
-  const live = useIsLive();
+  const live = useIsLive(session);
   const steers =
     useFollowed(useApi("GET /api/sessions/:id/steers", { params: { id } }), id, "session:steer").data ?? [];
   useCommands("Session", [{ title: "Steer the agent", keys: "r", run: () => input.current?.focus() }]);
