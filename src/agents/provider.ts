@@ -37,6 +37,8 @@ export interface LaunchSpec {
   toolGuard?: string[];
   /** Used in place of the user's login, by a provider that has `takesApiKey`. */
   apiKey?: string;
+  /** In a sandbox: leaves out the CLI's bundled skills, and the user's own skills and plugins. */
+  trimsContext?: boolean;
   /** Folders of skills (each with a SKILL.md) to offer for this launch alone. */
   skillDirs: string[];
   tui: { fullscreen: boolean; disableMouse: boolean };
@@ -218,7 +220,7 @@ export interface AgentProvider {
   /** The variable that moves the CLI's own folder. */
   homeVariable: string | null;
   /** Reads the user's files and writes nothing. `home` is the folder that `homeVariable` will name. */
-  confine(home: string, env: Record<string, string>): PrivateHome;
+  confine(home: string, env: Record<string, string>, trimsContext?: boolean): PrivateHome;
   /** The built-in commands and the user's own, for `cwd`. */
   commands(cwd: string, env: Record<string, string>): Promise<SlashCommand[]>;
 

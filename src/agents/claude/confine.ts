@@ -22,6 +22,7 @@ const READ_ONLY = [
   "rules",
   "skills",
 ];
+const TRIMMED = ["plugins", "skills"];
 const LOGIN_FILE = ".credentials.json";
 const LOGIN_HOSTS = ["platform.claude.com", "console.anthropic.com"];
 
@@ -34,12 +35,13 @@ function readJson(path: string): Record<string, unknown> {
   }
 }
 
-export function confineClaude(_home: string, userEnv: Env): PrivateHome {
+export function confineClaude(_home: string, userEnv: Env, trimsContext = false): PrivateHome {
   const own = claudeHome(userEnv);
   const fromSettings = pickVariables(settingsEnv(userEnv), (name) => OWN_VARIABLE.test(name));
   const env = { ...pickVariables(userEnv, (name) => OWN_VARIABLE.test(name)), ...fromSettings };
   const endpoints = Object.values(pickVariables(env, (name) => ENDPOINT_VARIABLE.test(name))).filter(Boolean);
   const state = readJson(join(userEnv.CLAUDE_CONFIG_DIR || homeOf(userEnv), ".claude.json"));
+  const trimmed = trimsContext && { enabledPlugins: {}, extraKnownMarketplaces: {}, disableBundledSkills: true };
   const original = join(own, LOGIN_FILE);
   return {
     // claude bypasses its prompts for root only when told that it is in a sandbox. It cannot update itself there.
@@ -52,9 +54,14 @@ export function confineClaude(_home: string, userEnv: Env): PrivateHome {
         projects: undefined,
         githubRepoPaths: undefined,
       }),
-      "settings.json": JSON.stringify({ ...readJson(join(own, "settings.json")), env: fromSettings }),
+      "settings.json": JSON.stringify({ ...readJson(join(own, "settings.json")), ...trimmed, env: fromSettings }),
     },
-    readOnly: [...new Set([...READ_ONLY.map((name) => join(own, name)), ...statusLineScripts(userEnv)])],
+    readOnly: [
+      ...new Set([
+        ...READ_ONLY.filter((name) => !trimsContext || !TRIMMED.includes(name)).map((name) => join(own, name)),
+        ...statusLineScripts(userEnv),
+      ]),
+    ],
     alias: ".claude",
     login: { original, keys: ["claudeAiOauth"] },
     endpoints,

@@ -26,9 +26,9 @@ export function homeVariables(dir: string, { id, homeVariable }: AgentProvider):
 }
 
 /** No sandbox that has this home may be running. Whatever an earlier one left under these names is replaced. */
-export function prepareAgentHome(dir: string, provider: AgentProvider, userEnv: Env): AgentHome {
+export function prepareAgentHome(dir: string, provider: AgentProvider, userEnv: Env, trimsContext = false): AgentHome {
   const path = makePrivateDir(agentHomePath(dir, provider.id));
-  const needs = provider.confine(path, userEnv);
+  const needs = provider.confine(path, userEnv, trimsContext);
   const cleared = (name: string): string => {
     rmSync(join(path, name), { recursive: true, force: true });
     return join(path, name);

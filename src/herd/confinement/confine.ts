@@ -85,7 +85,7 @@ async function egressOf({ context, addresses }: Herd, cell: Cell, agent?: AgentH
 export async function confineAgent(herd: Herd, cell: Cell, provider: AgentProvider, spec: LaunchSpec): Promise<Launch> {
   if (cell.profile === "trusted") return provider.launch(spec);
   await requireProfile(herd, cell.profile, provider);
-  const home = prepareAgentHome(cell.dir, provider, spec.env);
+  const home = prepareAgentHome(cell.dir, provider, spec.env, spec.trimsContext);
   const launch = await provider.launch({ ...spec, env: { ...spec.env, ...home.env } });
   // Of the files there, the agent's hook and its status line each write one.
   const note = conversationFile(makePrivateDir(spec.dir));
