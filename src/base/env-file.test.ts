@@ -6,6 +6,7 @@ test.each([
   ["A=plain", "plain"],
   ["\ufeffA=1\r\n", "1"],
   ["  export A = two words  ", "two words"],
+  ["# old line ends\rA=1\r", "1"],
   ["A=pass#word", "pass#word"],
   ["A=1 # why", "1"],
   ["A= # nothing", ""],

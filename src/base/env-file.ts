@@ -8,7 +8,7 @@ const QUOTED = /^\s*(?:'([^']*)'|"((?:[^"\\]|\\.)*)")\s*(?:#.*)?$/s;
 
 /** `KEY=value` lines, with the quotes, comments and `export` that a shell would accept. Nothing is expanded. */
 export function parseEnvFile(text: string, fileName: string): Record<string, string> {
-  const entries = text.split("\n").flatMap((raw, index) => {
+  const entries = text.split(/\r\n?|\n/).flatMap((raw, index) => {
     const line = raw.trim();
     if (line === "" || line.startsWith("#")) return [];
     // The line itself is not shown, because it may hold a secret.
