@@ -8,21 +8,14 @@ export type State = keyof typeof EXIT_CODES;
 
 export const STATES = Object.keys(EXIT_CODES) as State[];
 
-/** Wider than the herd's own session, because automation adds phases and fields. */
-export interface Watched extends Pick<Session, "id" | "desig" | "status" | "archiveReason" | "pendingSteers"> {
-  phase: string;
-  haltReason: string | null;
-  autopilotQuestion?: string | null;
-}
-
-export function doneReason(session: Watched, pr: PullRequest | undefined): "merged" | "archived" | "complete" | null {
+export function doneReason(session: Session, pr: PullRequest | undefined): "merged" | "archived" | "complete" | null {
   if (pr?.state === "merged" || session.archiveReason === "merged") return "merged";
   if (session.status === "archived") return "archived";
   return session.phase === "finished" ? "complete" : null;
 }
 
 /** An archived session will reach nothing more, so it is `done` even when that was not asked for. */
-export function reachedState(session: Watched, pr: PullRequest | undefined, wanted: State[]): State | null {
+export function reachedState(session: Session, pr: PullRequest | undefined, wanted: State[]): State | null {
   const isArchived = session.status === "archived";
   const isAtRest = ["idle", "done"].includes(session.status) && !["working", "halted"].includes(session.phase);
   const holds: Record<State, boolean> = {

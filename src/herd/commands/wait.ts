@@ -4,9 +4,10 @@ import type { Cli, Register } from "../../base/cli/cli";
 import { followEvents } from "../../base/cli/follow";
 import { systemClock } from "../../base/clock";
 import type { HerdApi } from "../routes";
+import type { Session } from "../wire";
 import { type AnyFrame, isAbout } from "./events";
 import { type Client, findSession, ifAllowed, type PullRequest, pullRequests, SESSION_ARGUMENT } from "./lookup";
-import { doneReason, EXIT_CODES, reachedState, STATES, type State, type Watched } from "./wait-states";
+import { doneReason, EXIT_CODES, reachedState, STATES, type State } from "./wait-states";
 
 const TIMEOUT_EXIT_CODE = 9;
 
@@ -52,7 +53,7 @@ async function wait(cli: Cli, reference: string, wanted: State[], timeoutMs: num
   const timedOut = new Promise<void>((resolve) => timeoutMs !== undefined && systemClock.after(timeoutMs, resolve));
   const connection = await cli.connect<HerdApi>("read");
   const { api } = connection;
-  let session: Watched = await findSession(api, reference);
+  let session = await findSession(api, reference);
   const { id } = session;
   let pr: PullRequest | undefined;
   const lookedOnce = Promise.withResolvers<void>();
@@ -95,7 +96,7 @@ interface Details {
   summary?: string | null;
 }
 
-async function detailsOf(api: Client, state: State, session: Watched, pr: PullRequest | undefined): Promise<Details> {
+async function detailsOf(api: Client, state: State, session: Session, pr: PullRequest | undefined): Promise<Details> {
   if (state === "halted") return { haltReason: session.haltReason };
   if (state === "done") {
     const reason = doneReason(session, pr);
@@ -109,7 +110,7 @@ async function detailsOf(api: Client, state: State, session: Watched, pr: PullRe
   }
 }
 
-async function promptOf(api: Client, session: Watched): Promise<Details> {
+async function promptOf(api: Client, session: Session): Promise<Details> {
   const [holds, blocks, questions] = await Promise.all([
     api.call("GET /api/holds"),
     ifAllowed(api.call("GET /api/blocks")),
