@@ -60,6 +60,7 @@ export function readHook(raw: unknown): HookEvent | null {
   if (!payload) return null;
   const { hook_event_name: name, session_id: id, transcript_path: path, tool_name: tool, agent_id: agent } = payload;
   const kind = kindOf(payload);
+  const command = name === "PermissionRequest" ? payload.tool_input.command : undefined;
   return {
     name,
     kind,
@@ -68,6 +69,7 @@ export function readHook(raw: unknown): HookEvent | null {
     ...(kind === "prompt" && { prompt: payload.prompt ?? "" }),
     ...(tool && { tool: toolOf(tool, payload.tool_input) }),
     ...(agent && { subagent: { id: agent, type: payload.agent_type ?? "" } }),
+    ...(typeof command === "string" && { askedCommand: stripControls(command) }),
     menuAhead: name === "PermissionRequest" || (name === "PreToolUse" && MENU_TOOLS.has(tool ?? "")),
   };
 }

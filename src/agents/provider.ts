@@ -69,6 +69,8 @@ export interface HookEvent {
   /** For `tool-start` and `tool-end`. `summary` is one short line, such as the command or the file. */
   tool?: { name: string; summary: string; edits: boolean /** Those that it edits. */; files?: string[] };
   subagent?: { id: string; type: string };
+  /** The whole of a command that needs a person's leave. */
+  askedCommand?: string;
   /** A menu opens as soon as this hook is answered, or is opening now. */
   menuAhead: boolean;
 }
@@ -92,6 +94,8 @@ export type ScreenReading =
       kind: "menu";
       shape: "menu" | "yes-no" | "awaiting-input";
       title: string;
+      /** The screen has only part of the menu's text. `title` marks the gap. */
+      cut?: true;
       options: MenuOption[];
       /** Whether `answerKeys` can answer it with free text. */
       takesText: boolean;

@@ -9,8 +9,9 @@ const NUMBERED = /^(\s*(?:[❯›>↑↓]\s+)?)(\d+)\. +(\S.*)$/;
 const KEY_HINT = /\b(?:enter|esc)\b(?! to interrupt)/i;
 /** On a phone, the hints under a dialog wrap over this many rows. */
 const HINT_ROWS = 3;
-/** What a title keeps of the text above the options. */
+/** What the title of a dialog without options keeps of it. */
 const TITLE_ROWS = 15;
+export const CUT_MARK = "[… the start is not shown here]";
 
 /** The most that a dialog leaves free on its right. */
 const MARGIN_COLUMNS = 4;
@@ -64,7 +65,7 @@ export function readDialog(lines: string[], top: number, pointer: number): Dialo
     const label = labelOf(rows.slice(start, end), width);
     return { label, number: number ? Number(number) : null, distance: index - selected };
   });
-  return { title: titleOf(rows.slice(top, starts[0])), choices, hints: oneLine(rows.slice(end)) };
+  return { title: titleRows(rows.slice(top, starts[0])).join("\n"), choices, hints: oneLine(rows.slice(end)) };
 }
 
 /** The rows of the consecutively numbered list that the pointer is in, or directly under. */
@@ -113,12 +114,8 @@ function labelOf([first = "", ...more]: string[], width: number): string {
   return oneLine([label, ...(described < 0 ? more : more.slice(0, described))]);
 }
 
-function titleOf(rows: string[]): string {
-  return rows
-    .map((row) => row.replace(/^\s*│/, "").trim())
-    .filter((row) => /[^─▔╌]/.test(row))
-    .slice(-TITLE_ROWS)
-    .join("\n");
+function titleRows(rows: string[]): string[] {
+  return rows.map((row) => row.replace(/^\s*│/, "").trim()).filter((row) => /[^─▔╌]/.test(row));
 }
 
 export function byArrows({ label, distance }: Choice): MenuOption {
@@ -139,10 +136,11 @@ export function awaitingInput(rows: string[]): ScreenReading {
   const start = rows.findIndex((row) => /^\s*https:\/\/\S+$/.test(row));
   const end = rows.findIndex((row, index) => index > start && !/^\s*\S+$/.test(row));
   const link = start < 0 ? "" : oneLine(rows.slice(start, end < 0 ? undefined : end)).replaceAll(" ", "");
+  const text = titleRows(rows);
   return {
     kind: "menu",
     shape: "awaiting-input",
-    title: titleOf(rows),
+    title: (text.length > TITLE_ROWS ? [CUT_MARK, ...text.slice(-TITLE_ROWS)] : text).join("\n"),
     options: [],
     takesText: /Paste code here/.test(oneLine(rows)),
     ...(/oauth|authorize|device/.test(link) && { authUrl: link }),

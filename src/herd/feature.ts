@@ -60,7 +60,7 @@ async function adopt(herd: Herd, record: SessionRecord): Promise<void> {
   const session = new LiveSession(record, null, herd.now());
   if (record.unfinished === "creating") return undoStart(herd, session);
   if (record.unfinished === "removing") return finishArchiving(herd, session);
-  session.frozen = true;
+  session.transitions++;
   herd.live.set(session.id, session);
   try {
     session.pending = await loadPending(herd, session.id);
@@ -76,7 +76,7 @@ async function adopt(herd: Herd, record: SessionRecord): Promise<void> {
     trackTurn(herd, session);
   } finally {
     session.view = herd.project(session);
-    session.frozen = false;
+    session.transitions--;
     herd.changed(session);
   }
 }

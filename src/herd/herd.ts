@@ -124,6 +124,8 @@ export class Herd {
     patch: Partial<SessionRecord> | ((record: SessionRecord) => Partial<SessionRecord>),
   ): Promise<void> {
     return this.serial.run(`record ${session.id}`, async () => {
+      // After a restore another object stands for the session, and this one would store it as archived again.
+      if ((this.live.get(session.id) ?? session) !== session) return;
       const changes = typeof patch === "function" ? patch(session.record) : patch;
       const record = { ...session.record, ...changes };
       if (Bun.deepEquals(record, session.record)) return;

@@ -49,7 +49,6 @@ export async function reconcile(herd: Herd, session: LiveSession): Promise<void>
 async function keepRunning(herd: Herd, session: LiveSession): Promise<void> {
   if (session.host === "unknown") {
     await reconnect(herd, session);
-    session.frozen = false;
     if (session.absence === "gone" && !session.terminal) await noteStranded(herd, session);
   }
   const { record, terminal, host } = session;
@@ -60,13 +59,14 @@ async function keepRunning(herd: Herd, session: LiveSession): Promise<void> {
   } else if (host === "gone" && wantsAutoRevive(herd, session)) {
     session.autoRevives++;
     // One at a time: after a reboot, a hundred agents starting together would choke the machine.
-    const revived = await herd.serial.run("auto-revive", () =>
-      revive(herd, session).then(
+    await herd.serial.run("auto-revive", async () => {
+      if (herd.stopped) return;
+      const revived = await revive(herd, session).then(
         () => 1,
         (error) => haltOnError(herd, session, error).then(() => 0),
-      ),
-    );
-    herd.context.events.publish("app:auto-revived", { revived, failed: 1 - revived });
+      );
+      herd.context.events.publish("app:auto-revived", { revived, failed: 1 - revived });
+    });
   }
 }
 

@@ -98,3 +98,16 @@ test("a dialog outranks the main record until it is cleared, and each return to 
   expect(after("state=idle")).toEqual([true, "idle", 1]);
   expect(after("state=clear")).toEqual([true, undefined, 1]);
 });
+
+test.each([
+  ["idle done", 1],
+  ["idle error", 1],
+  ["idle done done idle done", 2],
+  ["idle working blocked working done", 1],
+  ["idle idle", 0],
+  ["done", 0],
+])("the records %s make %d turn(s)", (states, turns) => {
+  const records = new StatusRecords();
+  for (const state of states.split(" ")) records.apply(`state=${state}`, 0);
+  expect(records.turns).toBe(turns);
+});

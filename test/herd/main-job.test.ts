@@ -120,6 +120,20 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
     expect(await herd.said(id)).toContain("after the menu");
   });
 
+  test("a permission prompt has the whole of a command that is taller than the screen, or marks the cut", async () => {
+    const repoPath = await herd.addRepo(`tall-${agentProvider}`, undefined, false);
+    const cmd = ["touch first", ...Array.from({ length: 60 }, (_, n) => `echo step ${n}`), "touch last"].join("\n");
+    const escalated = { cmd, sandbox_permissions: "require_escalated", justification: "May I?" };
+    const [tool, input] = agentProvider === "claude" ? ["Bash", { command: cmd }] : ["exec_command", escalated];
+    const { id } = await herd.start(`TOOL: ${tool} ${JSON.stringify(input)}`, { agentProvider, repoPath });
+    const { title } = await herd.menu(id);
+    expect(title).toStartWith(`${cmd}\n`);
+    expect(title).toEndWith("?");
+    // The hook's copy of the command is gone with the server.
+    await server.restart();
+    expect((await herd.menu(id)).title).toMatch(/^\[… (the start is not shown|\d+ lines)/m);
+  });
+
   test("halts on an error and on the usage limit, until it is retried", async () => {
     const { id } = await herd.start("FAIL: 400", { agentProvider });
     expect(await herd.rested(id)).toMatchObject({
@@ -170,4 +184,23 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
     expect(request).toContain("the new conversation");
     expect(request).not.toContain("SAY: the old conversation");
   });
+});
+
+test("a halt stays in force over a steer that claude had queued, and a retry gives it that steer again", async () => {
+  const { id, worktreePath } = await herd.start("SLEEP: 100000\nSAY: never before the halt");
+  await herd.modelRequest("never before the halt");
+  await herd.steer(id, "HOLD: queued\nRUN: touch queued");
+  await herd.when(id, (session) => session.pendingSteers === 0);
+  await api.call("POST /api/halt");
+  await until("the queued turn is stopped too", () =>
+    herd.model.requests.some((request) => request.steps?.[0]?.arg === "queued" && request.aborted),
+  );
+  const stopped = await herd.when(id, (session) => session.lastState !== "working");
+  expect(stopped).toMatchObject({ phase: "halted", haltReason: "operator" });
+
+  herd.model.release("queued");
+  await api.call("POST /api/retry", { body: { ids: [id] } });
+  await herd.rested(id);
+  await until("the steer is carried out", () => existsSync(join(worktreePath, "queued")));
+  expect((await herd.modelRequest("touch queued")).split("HOLD: queued")).toHaveLength(2);
 });

@@ -47,7 +47,8 @@ export async function startMachine(env: Env | ((home: string) => Env) = {}, file
   const server = await startServer((home) => {
     writeFiles(home, {
       ".gitconfig": "[user]\n\tname = Test\n\temail = test@example.test\n",
-      ".shepherd/agents.toml": '[runner]\ncommand = ["sh", "-c", "eval \\"$0\\"; exec cat"]\nprompt = "argument"\n',
+      ".shepherd/agents.toml":
+        '[runner]\ncommand = ["sh", "-c", "echo started; eval \\"$0\\"; exec cat"]\nprompt = "argument"\n',
     });
     const previews = { SHEPHERD_PREVIEW_SWEEP_MS: "100", SHEPHERD_PREVIEW_PORT_BASE: String(freePort()) };
     return { ...previews, ...(typeof env === "function" ? env(home) : env) };

@@ -92,7 +92,9 @@ test("the lone hub's board: login, claims, overlaps, chat, history and managemen
 
 test("on a phone, the HUD marks a merge conflict, which leads to the board; workspaces come and go", async () => {
   await using server = await startServer();
-  writeFiles(server.stateDir, { "agents.toml": '[cat]\ncommand = ["cat"]\nprompt = "typed"\n' });
+  writeFiles(server.stateDir, {
+    "agents.toml": '[cat]\ncommand = ["sh", "-c", "echo ready; exec cat"]\nprompt = "typed"\n',
+  });
   const repoPath = makeRepo(join(server.home, "api"));
   await using tab = await browser.open(server, { screen: "phone" });
   const { page } = tab;

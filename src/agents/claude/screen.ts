@@ -4,6 +4,7 @@ import {
   awaitingInput,
   byArrows,
   type Choice,
+  CUT_MARK,
   endsInKeyHints,
   readComposer,
   lastRuleAbove,
@@ -17,6 +18,7 @@ const PROMPT = /^[❯!](\s|$)/;
 const POINTER = /^ {1,6}❯ /;
 const QUEUED = /^❯\sPress up to /;
 const CONTINUES = /\bcontinuing (automatically|shortly)/i;
+const MORE_ABOVE = /↑ \d+ more line/;
 const FREE_TEXT = /^(\[.\] )?Type something/;
 
 export function readClaudeScreen(screen: Screen): ScreenReading {
@@ -41,12 +43,16 @@ export function readClaudeScreen(screen: Screen): ScreenReading {
   if (pointer >= 0 && !lines.slice(top).some((line) => /^[❯●✻]/.test(line))) {
     const { title, choices, hints } = readDialog(lines, top, pointer);
     const numbered = choices.some((choice) => choice.number !== null);
-    if (numbered ? hinted || (top > 0 && choices.length > 1) : /enter to/i.test(hints)) return menu(title, choices);
+    // A menu begins with a rule, so without one it is taller than the screen.
+    const cut = numbered && top === 0 && (MORE_ABOVE.test(hints) || lines[0] !== "");
+    if (numbered ? hinted || (top > 0 && choices.length > 1) : /enter to/i.test(hints)) {
+      return cut ? { ...menu(`${CUT_MARK}\n${title}`, choices), cut } : menu(title, choices);
+    }
   }
   return hinted ? awaitingInput(lines.slice(lastRuleAbove(lines, lines.length) + 1)) : UNKNOWN;
 }
 
-function menu(title: string, choices: Choice[]): ScreenReading {
+function menu(title: string, choices: Choice[]): Extract<ScreenReading, { kind: "menu" }> {
   const freeText = choices.find(({ label }) => FREE_TEXT.test(label));
   // With the selection on the text field, a digit would be typed into it.
   const digitsWork = freeText?.distance !== 0;

@@ -15,6 +15,7 @@ import {
 const PROMPT = /^[›»!](\s|$)/;
 const POINTER = /^ {0,2}[›>] \d+\. /;
 const ENTRY = /^[›•◦■✗✔?⚠]|^\s*▸/;
+const ELIDED = /^\[… \d+ lines?\]/m;
 const FREE_TEXT = "None of the";
 /** The second is offered for a folder that is marked as untrusted, as a role's is, and leaves it so. */
 const WAYS_IN = ["Trust and continue", "Open restricted"];
@@ -30,7 +31,9 @@ export function readCodexScreen(screen: Screen): ScreenReading {
   const options = dialog.choices.map(byArrows);
   const takesText = dialog.hints.includes("notes") && dialog.choices.some(({ label }) => label.startsWith(FREE_TEXT));
   const trust = takesText ? undefined : options.find(({ label }) => WAYS_IN.includes(label));
-  return { kind: "menu", shape: "menu", title: dialog.title, options, takesText, ...(trust && { trust }) };
+  const { title } = dialog;
+  const cut = ELIDED.test(title);
+  return { kind: "menu", shape: "menu", title, options, takesText, ...(cut && { cut }), ...(trust && { trust }) };
 }
 
 /** The cursor shows only where text is taken. Rules frame the composer, or empty rows if the terminal has colours. */

@@ -21,6 +21,7 @@ const MAX_AGE_MS = 30 * 24 * 3600_000;
 const MAX_STORE_BYTES = 512 * 1024 * 1024;
 /** Whatever the caps say, the last turn can be shown and the last rewind undone. */
 const ALWAYS_KEPT = 3;
+const TURN_SHOWS_MS = 3000;
 
 const rowsOf = (herd: Herd, sessionId: string) =>
   herd.context.db.selectFrom("checkpoints").selectAll().where("sessionId", "=", sessionId).orderBy("n").execute();
@@ -100,7 +101,11 @@ async function prune(
   const kept = rows.slice(-Math.max(ALWAYS_KEPT, Math.floor(Math.min(most, young))));
   if (kept.length === rows.length) return;
   const ofSession = herd.context.db.deleteFrom("checkpoints").where("sessionId", "=", record.id);
-  await ofSession.where("n", "<", kept[0]?.n ?? 0).execute();
+  const first = kept[0]?.n ?? 0;
+  await ofSession.where("n", "<", first).execute();
+  // The oldest that stays has nothing left to differ from.
+  const oldest = herd.context.db.updateTable("checkpoints").where("sessionId", "=", record.id).where("n", "=", first);
+  await oldest.set({ size: JSON.stringify({ files: 0, additions: 0, deletions: 0 }) }).execute();
   await pruneSnapshots(
     workspace,
     kept.map((row) => row.snapshot),
@@ -128,7 +133,9 @@ export async function checkpointDiff(
 }
 
 /** Makes the files as they were at checkpoint `n`. Gives the checkpoint that undoes this. */
-export function rewind(herd: Herd, session: LiveSession, n: string): Promise<number> {
+export async function rewind(herd: Herd, session: LiveSession, n: string): Promise<number> {
+  // A steer that was just acknowledged shows as a turn a moment later.
+  await herd.waitUntil(session, TURN_SHOWS_MS, () => session.settled);
   return herd.exclusive(session, () =>
     herd.serial.run(`worktree ${session.id}`, async () => {
       const { record } = session;

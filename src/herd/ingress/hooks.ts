@@ -58,6 +58,8 @@ async function act(herd: Herd, session: LiveSession, provider: AgentProvider, ev
   if (event.kind === "tool-end" || event.kind === "stop") session.activity = null;
   // A shell command can change files too.
   if (event.kind === "tool-end" && (event.tool?.edits || event.tool?.name === "Bash")) noticeEdit(herd, session);
+  if (event.askedCommand)
+    session.askedCommands = [...new Set([...session.askedCommands, event.askedCommand])].slice(-2);
   if (event.menuAhead) {
     session.quietUntil = herd.now() + HOLD_HOOK_MS + MENU_AHEAD_MS;
     await herd.waitUntil(session, HOLD_HOOK_MS, () => !session.pending[0]?.attempt);

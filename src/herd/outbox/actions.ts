@@ -1,21 +1,25 @@
 // What people and other agents ask of a running agent.
 import { pause } from "../../base/clock";
-import { Fault } from "../../base/errors";
+import { Fault, toFault } from "../../base/errors";
+import { log } from "../../base/log";
+import { truncate } from "../../base/text";
 import type { Terminal } from "../../terminal/types";
 import type { Herd } from "../herd";
 import { attachUploads } from "../sessions/uploads";
 import { agentEnvironment } from "../sessions/environment";
 import type { LiveSession } from "../sessions/live";
+import { haltOf } from "../sessions/projection";
 import { designation } from "../sessions/record";
 import { resume } from "../sessions/resume";
 import { readScreen } from "../sessions/screen";
 import { AFTER_KEY_MS } from "../sessions/terminal";
 import type { SteerRow } from "../tables";
 import type { Block } from "../wire";
-import { addSteer, findSteer, settleSteer } from "./steers";
+import { addSteer, findSteer, listSteers, requeueTask, settleSteer } from "./steers";
 
 /** How long a caller waits for the terminal to show the effect of a key, so that its next read is not stale. */
 const EFFECT_MS = 3000;
+const TOLD_TITLE_CHARS = 1000;
 
 export interface SteerRequest {
   text: string;
@@ -30,7 +34,13 @@ export async function steer(herd: Herd, session: LiveSession, request: SteerRequ
   const { source, dedupeKey } = request;
   const byOperator = source === "operator";
   const asCommand = byOperator && (request.command ?? (await isCommand(herd, session, request.text)));
-  if (byOperator) await resume(herd, session, {});
+  if (byOperator) {
+    await resume(herd, session, {});
+    // In setup there is no agent yet whose receipt could lift the halt.
+    await herd.update(session, ({ stage, halt }) =>
+      stage === "setup" && halt?.reason === "operator" ? { halt: null } : {},
+    );
+  }
   const text = request.text + (await attachUploads(herd, session.record.worktreePath, request.images));
   return addSteer(herd, session, { text, source, asCommand, dedupeKey });
 }
@@ -75,7 +85,10 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
     if (keys === undefined) throw noSuchOption(block, text);
     if (!(await agent.type(keys, { guard: screen.guard }))) throw promptChanged();
     session.quietUntil = herd.now() + AFTER_KEY_MS;
-    await herd.tell(session.id, "answered", `The operator answered "${block.title}" with: ${option?.label ?? text}`);
+    // Agents can read the timeline, and what answers a login is a credential.
+    const given = option?.label ?? (block.shape === "awaiting-input" ? "a code" : text);
+    const asked = truncate(block.title, TOLD_TITLE_CHARS);
+    await herd.tell(session.id, "answered", `The operator answered "${asked}" with: ${given}`);
     return block;
   });
   if (answered) {
@@ -101,7 +114,11 @@ function pick<Option extends { label: string }>(options: Option[], text: string)
 function noSuchOption(block: Block, text: string): Fault {
   const options = block.options.map((option, index) => `${index + 1}. ${option.label}`).join("; ");
   const cure = options ? `Choose one of: ${options}` : "Answer it in the terminal.";
-  return new Fault(400, "unknown_option", `"${text}" does not answer "${block.title}". ${cure}`);
+  return new Fault(
+    400,
+    "unknown_option",
+    `"${text}" does not answer "${truncate(block.title, TOLD_TITLE_CHARS)}". ${cure}`,
+  );
 }
 
 function promptChanged(): Fault {
@@ -134,7 +151,10 @@ export async function pressInterrupt(herd: Herd, session: LiveSession): Promise<
   const emptyAtInput = agent.state.inputs;
   await readScreen(herd, session);
   const reading = session.screen?.reading;
-  if (reading?.kind === "composer" && reading.draft === "") await herd.update(session, { emptyAtInput });
+  if (reading?.kind === "composer" && reading.draft === "") {
+    // The agent that has filled the disk is the one that most needs stopping.
+    await herd.update(session, { emptyAtInput }).catch((error) => log.warn("Storing an interrupt failed", error));
+  }
   await agent.type(provider.interruptKeys);
   session.quietUntil = herd.now() + AFTER_KEY_MS;
 }
@@ -147,15 +167,23 @@ export async function haltAll(herd: Herd): Promise<number> {
       ["working", "planning"].includes(session.view?.session.phase ?? "") ||
       session.view?.session.lastState === "working",
   );
-  await Promise.all(
+  const outcomes = await Promise.allSettled(
     working.map(async (session) => {
       const halt = { reason: "operator" as const, at: herd.now(), message: null, inputs: session.agent?.state.inputs };
-      await herd.update(session, { halt });
+      await herd.update(session, { halt }).catch(async (error) => {
+        if (session.agent) await interrupt(herd, session);
+        throw error;
+      });
       await herd.tell(session.id, "halted", "The operator halted the herd.");
       herd.changed(session);
       await herd.waitUntil(session, EFFECT_MS, () => !session.agent || session.view?.session.lastState !== "working");
     }),
   );
+  const failed = outcomes.find((outcome) => outcome.status === "rejected");
+  if (failed) {
+    const { status, code, message } = toFault(failed.reason);
+    throw new Fault(status, code, `The agents were interrupted, but a waiting steer may start one again: ${message}`);
+  }
   herd.context.events.publish("halt:done", { halted: working.length });
   const unreachable = sessions.filter((session) => session.host === "unknown").map(({ record }) => designation(record));
   if (unreachable.length > 0) {
@@ -173,6 +201,8 @@ export async function retry(
 ): Promise<{ resumed: number; steered: number }> {
   let resumed = 0;
   for (const session of sessions) {
+    await requeueTask(herd, session);
+    await requeueReturned(herd, session);
     if (await resume(herd, session, {})) resumed++;
     await herd.update(session, { halt: null });
     // A task that has not reached its agent yet says all there is to say.
@@ -181,4 +211,21 @@ export async function retry(
     herd.changed(session);
   }
   return { resumed, steered: sessions.length };
+}
+
+/**
+ * A claude that is stopped before its first word takes the prompt out of the conversation and puts it back into the
+ * composer, which the next steer empties. So it cannot go on unless it is told again.
+ */
+function requeueReturned(herd: Herd, session: LiveSession): Promise<void> {
+  return herd.exclusive(session, async () => {
+    if (haltOf(session)?.reason !== "operator" || session.record.emptyAtInput !== session.agent?.state.inputs) return;
+    await pause(herd.context.clock, session.quietUntil - herd.now());
+    await readScreen(herd, session);
+    const reading = session.screen?.reading;
+    if (reading?.kind !== "composer" || reading.draft === "" || session.pending[0]?.attempt) return;
+    const delivered = (await listSteers(herd, session.id)).findLast(({ state }) => state === "delivered");
+    const text = session.lastPrompt ?? delivered?.text;
+    if (text) await addSteer(herd, session, { text, source: "operator", first: true });
+  });
 }

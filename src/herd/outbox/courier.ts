@@ -14,6 +14,9 @@ import { acknowledge, announceSteer, changeSteer, settleSteer } from "./steers";
 const AFTER_COMMAND_MS = 1500;
 /** Time for the keys that empty a composer to show. */
 const AFTER_CLEARING_MS = 300;
+const START_PAUSE_MS = 1000;
+/** For a CLI that never draws anything, or never stops. */
+const LONGEST_START_MS = 20_000;
 
 /** Takes one step, given the screen as just read. Returns when to look again, if time alone can change anything. */
 export async function carry(herd: Herd, session: LiveSession, screen: Screen | null): Promise<number | null> {
@@ -62,11 +65,22 @@ function outboxFacts(herd: Herd, session: LiveSession, steer: SteerRow, attempt:
     agent: provider ? (session.agent?.state ?? null) : null,
     inSetup: record.stage === "setup" && state === "working",
     state: state === "working" || state === "blocked" ? state : "resting",
-    halted: haltOf(session) !== null,
+    // A turn that has failed holds steers at once, before the transcript has said why.
+    halted: haltOf(session, true) !== null,
     reading: session.screen?.reading ?? { kind: "unknown" },
-    quietUntil: session.quietUntil,
+    quietUntil: Math.max(session.quietUntil, startingUntil(session)),
     emptyAtInput: record.emptyAtInput,
   };
+}
+
+/**
+ * A CLI that we cannot read may drop keys while it starts, and gives no receipt. So it is first typed to once it has
+ * drawn something and paused.
+ */
+function startingUntil({ agent, provider, screen, screenMovedAt }: LiveSession): number {
+  if (!agent || provider?.transcripts || agent.state.lastTypedId !== null || agent.state.status) return 0;
+  const paused = screen?.tail.length ? screenMovedAt + START_PAUSE_MS : Infinity;
+  return Math.min(paused, agent.state.startedAt + LONGEST_START_MS);
 }
 
 interface Typing {

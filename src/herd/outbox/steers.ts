@@ -4,6 +4,7 @@ import { Fault } from "../../base/errors";
 import { truncate } from "../../base/text";
 import type { Herd } from "../herd";
 import type { LiveSession } from "../sessions/live";
+import { designation } from "../sessions/record";
 import type { SteerRow } from "../tables";
 import type { Steer } from "../wire";
 
@@ -30,6 +31,9 @@ export async function addSteer(herd: Herd, session: LiveSession, steer: NewSteer
     const same = dedupeKey === null ? null : await ofSession.where("dedupeKey", "=", dedupeKey).executeTakeFirst();
     if (same?.text === text) return same;
     if (same) throw new Fault(409, "dispatch_payload_mismatch", "That Idempotency-Key was used for another steer.");
+    if (session.record.archivedAt !== null) {
+      throw new Fault(404, "session_not_found", `${designation(session.record)} has been archived. Restore it first.`);
+    }
     if (session.pending.length >= MAX_PENDING) {
       throw new Fault(429, "outbox_full", `${MAX_PENDING} steers already wait for this session. Cancel some first.`);
     }
@@ -54,9 +58,27 @@ export async function addSteer(herd: Herd, session: LiveSession, steer: NewSteer
     announceSteer(herd, session, added);
     return added;
   });
-  if (source === "operator") await herd.update(session, { steerFailedAt: null });
   herd.changed(session);
+  if (source === "operator") await herd.update(session, { steerFailedAt: null });
   return row;
+}
+
+/** Queues the task again if it failed before any agent took it. */
+export async function requeueTask(herd: Herd, session: LiveSession): Promise<void> {
+  if (session.record.prompted) return;
+  const ofSession = herd.context.db.selectFrom("steers").selectAll().where("sessionId", "=", session.id);
+  const task = await ofSession.where("source", "=", "task").orderBy(sql`rowid`, "desc").executeTakeFirst();
+  if (task?.state !== "failed") return;
+  await addSteer(herd, session, { text: task.text, source: "task", asCommand: task.asCommand === 1, first: true });
+  await herd.update(session, { steerFailedAt: null });
+}
+
+/** For a session that is stored as archived. It takes its turn after any steer that is being added just now. */
+export function failPending(herd: Herd, session: LiveSession, error: string): Promise<void> {
+  return herd.serial.run(`outbox ${session.id}`, async () => {
+    session.pending = await loadPending(herd, session.id);
+    for (const row of session.pending) await settleSteer(herd, session, row, "failed", error);
+  });
 }
 
 export function loadPending(herd: Herd, sessionId: string): Promise<SteerRow[]> {

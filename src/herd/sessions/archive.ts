@@ -7,7 +7,7 @@ import { log } from "../../base/log";
 import { releaseSandbox } from "../confinement/release";
 import type { Herd } from "../herd";
 import { indexMessages } from "../history/search";
-import { settleSteer } from "../outbox/steers";
+import { failPending, requeueTask } from "../outbox/steers";
 import type { Session } from "../wire";
 import { removeWorkspace, restoreWorkspace, saveWorkspace } from "../worktree/archive";
 import { currentBranch, workspaceExists } from "../worktree/create";
@@ -53,9 +53,6 @@ export async function archive(
           `${designation(session.record)} was not archived, as its work cannot be saved: ${message}`,
         );
       }
-      for (const steer of session.pending) {
-        await settleSteer(herd, session, steer, "failed", "The session was archived before the agent took it.");
-      }
       session.worktreeMissing = false;
       await finishArchiving(herd, session);
     });
@@ -86,6 +83,7 @@ async function saveWork(herd: Herd, session: LiveSession): Promise<void> {
 /** The work is safe by now. What cannot be removed is tried again when the server next starts. */
 export async function finishArchiving(herd: Herd, session: LiveSession): Promise<void> {
   try {
+    await failPending(herd, session, "The session was archived before the agent took it.");
     if (!session.record.terminal) await removeWorkspace(herd.workspace(session.record));
     for (const name of [HEADER_FILE, "launch"]) await rm(herd.path(session.id, name), { recursive: true, force: true });
     await releaseSandbox(herd, session.record);
@@ -102,7 +100,7 @@ export async function restore(herd: Herd, reference: string): Promise<Session> {
     if (record.archivedAt === null) return;
     if (record.terminal) throw new Fault(409, "terminal_session", "A shell has nothing to restore. Open a new one.");
     const session = new LiveSession(record, herd.provider(record.agentProvider), herd.now());
-    Object.assign(session, { frozen: true, absence: "gone" });
+    session.absence = "gone";
     if (record.unfinished === "removing") await finishArchiving(herd, session);
     const { path: worktreePath, branch } = await restoreWorkspace(herd.workspace(record));
     await restoreTranscript(herd, record);
@@ -116,10 +114,11 @@ export async function restore(herd: Herd, reference: string): Promise<Session> {
       stage: "setup",
     });
     herd.live.set(id, session);
-    await herd.tell(id, "restored", `Restored the worktree on ${branch}.`);
-    await launch(herd, session).catch((error) => haltOnError(herd, session, error));
-    session.frozen = false;
-    herd.changed(session);
+    await whileFrozen(herd, session, async () => {
+      await herd.tell(id, "restored", `Restored the worktree on ${branch}.`);
+      await requeueTask(herd, session);
+      await launch(herd, session).catch((error) => haltOnError(herd, session, error));
+    });
   });
   return herd.show(id);
 }

@@ -129,7 +129,7 @@ async function createShell(herd: Herd, repoPath: string, origin: Origin): Promis
 
 async function register(herd: Herd, { mayLoosen: _mayLoosen, ...given }: NewRecord & Origin): Promise<LiveSession> {
   const session = new LiveSession(await herd.records.insert({ ...given, unfinished: "creating" }), null, herd.now());
-  session.frozen = true;
+  session.transitions++;
   session.absence = "gone";
   herd.live.set(session.id, session);
   return session;
@@ -149,7 +149,7 @@ function bringUp(herd: Herd, session: LiveSession, prepare: () => Promise<void>)
       );
       throw error;
     }
-    session.frozen = false;
+    session.transitions--;
     herd.publish(session);
     return herd.show(session.id);
   });

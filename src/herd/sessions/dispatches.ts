@@ -1,5 +1,6 @@
 // Idempotency keys: a start that is asked for twice happens once.
 import { Fault, toFault } from "../../base/errors";
+import { log } from "../../base/log";
 import type { Herd } from "../herd";
 import type { Dispatch, Started } from "../wire";
 import { findStarted } from "./start";
@@ -9,12 +10,16 @@ const CANCELED = { status: 409, code: "dispatch_canceled", reason: "That Idempot
 const INTERRUPTED = {
   status: 409,
   code: "dispatch_interrupted",
-  reason: "The server stopped in the middle of that start and undid it. Send it again with a new key.",
+  reason: "That start was cut off and undone. Start it anew, with a new Idempotency-Key if you set one.",
 };
+const REPEATED = "(That was the first outcome of this Idempotency-Key. Use a new one to try again.)";
 const GONE = { code: "dispatch_gone", reason: "The task of that Idempotency-Key has since been discarded." };
 
 const find = (herd: Herd, key: string) =>
   herd.context.db.selectFrom("dispatches").selectAll().where("id", "=", key).executeTakeFirst();
+
+/** On a full disk the caller still hears what became of the start. */
+const leavePending = (error: unknown): void => log.warn("Storing the outcome of a start failed", error);
 
 const stateOf = (started: Started): Dispatch["state"] => ("held" in started ? "held" : "started");
 
@@ -37,10 +42,16 @@ export function dispatchOnce(
     if (known && known.code !== CANCELED.code && known.bodyHash !== bodyHash) {
       throw new Fault(409, "dispatch_payload_mismatch", "That Idempotency-Key was used for another request.");
     }
-    if (known?.state === "failed") throw new Fault(known.status ?? 500, known.code ?? "internal", known.reason ?? "");
+    if (known?.state === "failed") {
+      const { status, code, reason } = known;
+      // The cause may have passed since, so the caller must not take this for a new failure.
+      const stale = [CANCELED.code, INTERRUPTED.code].includes(code ?? "") ? "" : ` ${REPEATED}`;
+      throw new Fault(status ?? 500, code ?? "internal", `${reason}${stale}`);
+    }
     if (known) {
       const started = await findStarted(herd, known.sessionId ?? "");
-      if (!started) throw new Fault(409, GONE.code, GONE.reason);
+      const { code, reason } = known.state === "pending" ? INTERRUPTED : GONE;
+      if (!started) throw new Fault(409, code, reason);
       return started;
     }
 
@@ -48,10 +59,13 @@ export function dispatchOnce(
     const row = db.updateTable("dispatches").where("id", "=", key);
     const started = await start(sessionId).catch(async (error) => {
       const { status, code, message: reason } = toFault(error);
-      await row.set({ state: "failed", sessionId: null, status, code, reason }).execute();
+      await row.set({ state: "failed", sessionId: null, status, code, reason }).execute().catch(leavePending);
       throw error;
     });
-    await row.set({ state: stateOf(started) }).execute();
+    await row
+      .set({ state: stateOf(started) })
+      .execute()
+      .catch(leavePending);
     return started;
   });
 }

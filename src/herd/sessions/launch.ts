@@ -43,12 +43,11 @@ export function shellProgram(herd: Herd, session: LiveSession): Pick<TerminalSpe
 
 /** Runs `work`, during which clients go on seeing the session as it was. */
 export async function whileFrozen<T>(herd: Herd, session: LiveSession, work: () => Promise<T>): Promise<T> {
-  const before = session.frozen;
-  session.frozen = true;
+  session.transitions++;
   try {
     return await work();
   } finally {
-    session.frozen = before;
+    session.transitions--;
     herd.changed(session);
   }
 }

@@ -16,6 +16,8 @@ export class LiveSession implements Facts {
   screen: Facts["screen"] = null;
   /** There was output after the screen was last read. */
   screenChanged = true;
+  /** When a reading last found other text on the screen. */
+  screenMovedAt = 0;
   /** From when the menu on screen takes keys. */
   menuReadyAt = 0;
   transcript: TranscriptSummary | null;
@@ -26,6 +28,7 @@ export class LiveSession implements Facts {
   interruptAgainAt = 0;
   activity: Session["activity"] = null;
   subagents: Session["subagents"] = [];
+  askedCommands: string[] = [];
   /** Steers that are not settled, oldest first. */
   pending: SteerRow[] = [];
   waitingFor: WaitingFor | null = null;
@@ -45,8 +48,10 @@ export class LiveSession implements Facts {
   trustedTerminal = 0;
   autoRevives = 0;
   passQueued = false;
-  /** While its terminal is being replaced, clients keep the last view instead of seeing it gone. */
-  frozen = false;
+  /** How many changes of its lifecycle are under way. */
+  transitions = 0;
+  /** The connection to its host has broken, and we have not yet looked why. */
+  linkLost = false;
   /** What clients have been told; null until the session is announced. */
   view: View | null = null;
   private readonly resources = new Map<Resource, () => void>();
@@ -64,6 +69,11 @@ export class LiveSession implements Facts {
 
   get id(): string {
     return this.record.id;
+  }
+
+  /** Clients keep the last view, instead of seeing a terminal gone that is only being replaced or found again. */
+  get frozen(): boolean {
+    return this.transitions > 0 || this.linkLost;
   }
 
   get host(): Facts["host"] {

@@ -12,6 +12,8 @@ const TOOL_STALL_MS = 20 * 60_000;
 /** A screen that we cannot read and that stands this long, with a steer waiting, is a dialog and not a redraw. */
 const UNREAD_DIALOG_MS = 10_000;
 const HALT_MESSAGE_CHARS = 4000;
+/** A menu shows at least this much of one end of its command. */
+const COMMAND_END_CHARS = 80;
 
 export interface Facts {
   record: SessionRecord;
@@ -28,6 +30,8 @@ export interface Facts {
   activeUntil: number;
   activity: Session["activity"];
   subagents: Session["subagents"];
+  /** The commands that the agent has asked leave for, and whose menu may still be open. */
+  askedCommands: string[];
   pending: { source: string; createdAt: number }[];
   waitingFor: WaitingFor | null;
   worktreeMissing: boolean;
@@ -88,6 +92,7 @@ export function restingFacts(record: SessionRecord): Facts {
     activeUntil: 0,
     activity: null,
     subagents: [],
+    askedCommands: [],
     pending: [],
     waitingFor: null,
     worktreeMissing: false,
@@ -151,7 +156,8 @@ function blockOf(facts: Facts, now: number): Block | null {
   }
   if (!screen) return null;
   if (screen.reading.kind === "menu") {
-    const { shape, title, options, takesText, authUrl } = screen.reading;
+    const { shape, options, takesText, authUrl } = screen.reading;
+    const title = screen.reading.cut ? wholeTitle(screen.reading.title, facts.askedCommands) : screen.reading.title;
     return make(shape, title, { options, takesText, ...(authUrl && { authUrl }) });
   }
   const unreadDialog =
@@ -163,8 +169,19 @@ function blockOf(facts: Facts, now: number): Block | null {
   return make("awaiting-input", host.status?.message ?? "The terminal waits for input");
 }
 
+/** The whole command in place of the part that fits the screen, when there is no doubt which command that is. */
+function wholeTitle(title: string, askedCommands: string[]): string {
+  const [command, another] = askedCommands;
+  if (command === undefined || another !== undefined) return title;
+  const [shown, whole] = [title.replace(/\s/g, ""), command.replace(/\s/g, "")];
+  const isShown = shown.includes(whole.slice(0, COMMAND_END_CHARS)) || shown.includes(whole.slice(-COMMAND_END_CHARS));
+  const lines = title.split("\n");
+  const question = [lines.at(-1), lines[0]].find((line) => line?.endsWith("?"));
+  return isShown && question ? `${command}\n${question}` : title;
+}
+
 /** The halt in force. An operator's steer that is on its way overrides any halt that it can cure. */
-export function haltOf(facts: Facts): Halt | null {
+export function haltOf(facts: Facts, settled = facts.settled): Halt | null {
   const { host, record, transcript, screen } = facts;
   if (typeof host !== "object") {
     const message = "Its terminal is gone, as after a reboot. The worktree and the conversation are kept.";
@@ -177,7 +194,7 @@ export function haltOf(facts: Facts): Halt | null {
   }
   const { status } = host;
   const failure = transcript?.failure ?? { reason: "error" as const, message: status?.message ?? null };
-  const halt = record.halt ?? (status?.state === "error" && facts.settled ? { ...failure, at: status.at } : null);
+  const halt = record.halt ?? (status?.state === "error" && settled ? { ...failure, at: status.at } : null);
   const overridden = facts.pending.some(
     (steer) => ["operator", "usage"].includes(steer.source) && steer.createdAt >= (halt?.at ?? 0),
   );

@@ -15,9 +15,8 @@ export async function readScreen(herd: Herd, session: LiveSession): Promise<Scre
   const screen = await terminal.screen();
   const reading: ScreenReading = agent && provider ? provider.readScreen(screen) : { kind: "unknown" };
   if (menuTitle(reading) !== menuTitle(session.screen?.reading)) session.menuReadyAt = herd.now() + MENU_SETTLE_MS;
-  session.screen = {
-    reading,
-    tail: screen.lines.filter((line) => line.trim() !== "").slice(-TAIL_LINES),
-  };
+  const tail = screen.lines.filter((line) => line.trim() !== "").slice(-TAIL_LINES);
+  if (!Bun.deepEquals(tail, session.screen?.tail)) session.screenMovedAt = herd.now();
+  session.screen = { reading, tail };
   return screen;
 }

@@ -66,12 +66,13 @@ export async function endProcesses(herd: Herd, session: LiveSession): Promise<vo
 
 function forget(herd: Herd, session: LiveSession, absence: LiveSession["absence"]): void {
   session.own("terminal", null);
+  Object.assign(session, { linkLost: false, askedCommands: [] });
   if (session.host !== absence) session.hostSince = herd.now();
   Object.assign(session, { terminal: null, absence, screen: null, activity: null, subagents: [], activeUntil: 0 });
 }
 
 function observe(herd: Herd, session: LiveSession, terminal: Terminal): void {
-  Object.assign(session, { terminal, hostSince: herd.now(), screen: null, screenChanged: true });
+  Object.assign(session, { terminal, hostSince: herd.now(), screen: null, screenChanged: true, linkLost: false });
   let { status, inputs, exit } = terminal.state;
   let typedAt = 0;
   const unsubscribe = terminal.onChange((change) => {
@@ -79,7 +80,7 @@ function observe(herd: Herd, session: LiveSession, terminal: Terminal): void {
     if (change === "lost") {
       // The connection can break while the host lives on; the next pass finds out which.
       forget(herd, session, "unknown");
-      session.frozen = session.view !== null;
+      session.linkLost = true;
     } else if (change === "screen") {
       session.screenChanged = true;
       if (!state.status && herd.now() - typedAt > ECHO_MS) session.activeUntil = state.lastOutputAt + ACTIVE_MS;
@@ -88,6 +89,8 @@ function observe(herd: Herd, session: LiveSession, terminal: Terminal): void {
       // The record comes before the redraw, so the screen is left alone until its output pauses.
       if (!Bun.deepEquals(state.status, status)) session.screen = null;
       const menuClosed = status?.state === "blocked" && state.status?.state !== "blocked";
+      // Of several, we cannot tell which one that menu was for.
+      if (menuClosed && session.askedCommands.length === 1) session.askedCommands = [];
       if (menuClosed || state.inputs !== inputs) session.quietUntil = herd.now() + AFTER_KEY_MS;
       if (state.exit && !exit) session.screenChanged = true;
       ({ status, inputs, exit } = state);

@@ -27,6 +27,7 @@ export function trackTurn(herd: Herd, session: LiveSession): void {
   session.turnsSeen = terminal.state.turns;
   if (!ended) return;
   session.activity = null;
+  session.askedCommands = [];
   session.turnEnded = true;
   unsettle(herd, session);
   inBackground("Looking at the worktree after a turn", reviewWorktree(herd, session));
