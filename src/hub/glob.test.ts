@@ -35,6 +35,26 @@ test.each([
   [["src/**", "!src/gen/**"], "src/gen/*.ts", false],
   [["src/**", "!**/*.test.ts"], "src/a.test.ts", false],
   [["src/**", "!src/gen/**"], "src/*/a.ts", true],
+  [["src/**", "!**/*.test.ts"], "src/auth/*.test.ts", false],
+  [["src/**", "!**/*.test.ts"], "src/auth/*.ts", true],
+  [["src/**", "!src/gen/**"], "**/gen/a.ts", true],
+  [["**/*.{js,ts}", "!**/*.js"], ["lib/", "!**/*.ts"], false],
+  [["conf.d", "!conf.d/a.conf"], "conf.d/*", true],
+  [["conf.d", "!conf.d/a.conf"], "conf.d/a.conf", false],
+  [["app/**", "!app/[id]/**"], "app/[id]/*.tsx", false],
+  ["src/+(a|b).ts", "src/c.ts", false],
+  ["src/+(a|b).ts", "src/*c*.ts", false],
+  ["src/x*(a|b).ts", "src/x.ts", true],
+  ["src/!(*.test).ts", "src/*.test.ts", false],
+  ["src/!(*.test).ts", "src/a.ts", true],
+  ["src/!(*.{js,ts})", "src/*.ts", false],
+  ["src/!(*.@(js|ts))", "src/*.css", true],
+  ["!(docs)/**", "docs/a.md", false],
+  ["Makefile", "**/*.ts", false],
+  ["api/Dockerfile", "api/**/*.ts", false],
+  ["Makefile", "**/make*", true],
+  ["src/Profile", "**/*.ts", true],
+  ["BUILD", "build/a.js", true],
 ])("%p and %p overlap: %p", (a, b, expected) => {
   expect([overlap(a, b), overlap(b, a)]).toEqual([expected, expected]);
 });
@@ -42,6 +62,8 @@ test.each([
 test("a changed file's name is never read as a glob", () => {
   expect(areasOverlap(parseGlobs(["src/a.ts"]), parsePath("src/*.ts"))).toBe(false);
   expect(areasOverlap(parseGlobs(["app/[id]/*"]), parsePath("app/[id]/page.tsx"))).toBe(true);
+  expect(globsMatch(["app/[id]/!(*.css)"], "app/[id]/page.tsx")).toBe(true);
+  expect(globsMatch(["app/", "!app/[id]/+(page).tsx"], "app/[id]/page.tsx")).toBe(false);
   expect(areasOverlap(parseGlobs(["**/*.md"]), parsePath("Makefile"))).toBe(false);
 });
 
@@ -54,16 +76,22 @@ test.each(["Src/", "src", "lib/../src/*", "lib/a.ts,src/a.ts", "./src/A.ts", "{l
 
 test("many stars and braces stay bounded", () => {
   expect(overlap(`${"**/a*/".repeat(80)}x.ts`, `${"*a/**/".repeat(80)}y.ts`)).toBe(false);
+  expect(overlap(["**", `!**/*a${"?".repeat(40)}`], `**/*a${"?".repeat(40)}`)).toBe(true);
   expect(parseGlobs(["{a,b}".repeat(100)]).include.length).toBe(MAX_ALTERNATIVES + 1);
 });
 
-/** Judges a pair by trying every path that could be a shortest witness, with Bun's own matcher. */
-function agreesWithBruteForce(glob: fc.Arbitrary<string>, paths: string[]) {
-  const globs = fc.sample(glob, { numRuns: 150, seed: 5 });
-  const matched = globs.map((text) => {
-    const matcher = new Bun.Glob(text);
-    return BigInt(`0b${paths.map((path) => Number(matcher.match(path))).join("")}`);
-  });
+const byBun = (glob: string, paths: string[]) => {
+  const matcher = new Bun.Glob(glob);
+  return paths.map((path) => matcher.match(path));
+};
+
+/** Judges a pair by trying every path that could be a shortest witness, with another matcher. */
+function agreesWithBruteForce(glob: fc.Arbitrary<string>, paths: string[], match = byBun, count = 150) {
+  const plain = fc.sample(glob, { numRuns: count, seed: 5 });
+  const bits = plain.map((text) => BigInt(`0b${match(text, paths).map(Number).join("")}`));
+  const next = (n: number) => (n + 1) % plain.length;
+  const globs = [...plain.map((text) => [text]), ...plain.map((text, n) => [text, `!./${plain[next(n)]}`])];
+  const matched = [...bits, ...bits.map((own, n) => own & ~bits[next(n)])];
   const index = fc.nat(globs.length - 1);
   const verdicts = new Set<boolean>();
   fc.assert(
@@ -72,7 +100,7 @@ function agreesWithBruteForce(glob: fc.Arbitrary<string>, paths: string[]) {
       verdicts.add(expected);
       expect([globs[a], globs[b], overlap(globs[a], globs[b])]).toEqual([globs[a], globs[b], expected]);
     }),
-    { numRuns: 5000, seed: 5 },
+    { numRuns: 3000, seed: 5 },
   );
   expect(verdicts.size).toBe(2);
 }
@@ -93,15 +121,29 @@ test("overlap within a name agrees with brute force", () => {
   );
 });
 
+test("overlap of groups agrees with brute force, by bash's matcher", () => {
+  const token = fc.constantFrom("a", "b", "?", "+(a|b)", "*(ab|c)", "+(a)", "!(a*)", "!(b|*c)", "@(a|bc)");
+  const glob = fc.array(token, { minLength: 1, maxLength: 2 }).map((tokens) => `x${tokens.join("")}.x`);
+  const names = ["", ...words(["a", "b", "c"], 5, ""), ...words(["a", "b", "c", "d"], 3, "")].map(
+    (name) => `x${name}.x`,
+  );
+  const script = "for name; do [[ $name == $0 ]] && printf 1 || printf 0; done";
+  const byBash = (text: string) =>
+    [...Bun.spawnSync(["bash", "-O", "extglob", "-c", script, text, ...names]).stdout.toString()].map(
+      (it) => it === "1",
+    );
+  agreesWithBruteForce(glob, names, byBash, 40);
+});
+
 test("overlap across folders agrees with brute force", () => {
   const folder = fc.constantFrom("a", "b", "*", "**", "**", "a*", "{a,b}", "{a/b,b}");
   const file = fc.constantFrom("a.x", "b.y", "*.x", "*.y", "a.*", "*");
   const glob = fc
     .tuple(fc.array(folder, { maxLength: 2 }), file)
     .map(([folders, name]) => [...folders, name].join("/"));
-  const folders = ["", ...words(["a", "b", "c"], 6, "/").map((path) => `${path}/`)];
+  const folders = ["", ...words(["a", "b", "c", "ab"], 4, "/").map((path) => `${path}/`)];
   agreesWithBruteForce(
     glob,
-    folders.flatMap((path) => ["a.x", "a.y", "b.x", "b.y"].map((name) => path + name)),
+    folders.flatMap((path) => ["a.x", "a.y", "b.x", "b.y", "a.b.x", "a.b.y", "a.z"].map((name) => path + name)),
   );
 });

@@ -1,7 +1,14 @@
-// Decides whether two sets of globs can name the same file. It imports nothing, so the hook and the board can use it.
+// Decides whether two sets of globs can name the same file. The hook loads it, so it imports next to nothing.
+import { type Ranges, type WordSet, WordSets } from "./word-sets";
 
-/** One character out of some ranges of code points, or `*`. */
-type Token = "*" | [from: number, to: number][];
+/** `*(a|b)`, `+(a|b)` or `!(a|b)`. */
+interface Group {
+  operator: string;
+  choices: Token[][];
+}
+
+/** One character out of some ranges of code points, or a run of characters. */
+type Token = Ranges | "*" | Group;
 
 /** `**`, a literal name, or tokens, with a second reading that only a literal name is tried against. */
 type Segment = string | [Token[], ...Token[][]];
@@ -10,6 +17,7 @@ interface Pattern {
   segments: Segment[];
   /** The literal segments that it starts with. */
   prefix: string[];
+  hasGroup?: boolean;
 }
 
 export interface Area {
@@ -23,16 +31,24 @@ export const MAX_ALTERNATIVES = 512;
 
 const LAST_CODE_POINT = 0x10ffff;
 const SLASH = 47;
+const NAME_CHARS: Ranges = [
+  [1, SLASH - 1],
+  [SLASH + 1, LAST_CODE_POINT],
+];
 const GROUP = /\{([^{}]*,[^{}]*)\}|([@?])\(([^()]*)\)/;
 const NUMBER_RANGE = /\{(\d{1,4})\.\.(\d{1,4})\}/g;
-const TOKEN = /[*+!]\([^()]*\)|\*+|\[[!^]?\]?[^\]]*\]|[^]/gu;
+const RUN_GROUP = /([*+!])\(((?:[@?]\([^()]*\)|[^()])*)\)/g;
+/** Any other name without a dot may be a folder. */
+const KNOWN_FILE =
+  /^((Brew|Caddy|Container|Docker|Gem|Jenkins|[Jj]ust|[Mm]ake|Pip|Pod|Proc|Rake|Vagrant)file|AUTHORS|BUILD|CHANGELOG|CODEOWNERS|COPYING|LICEN[CS]E|NOTICE|README|VERSION|WORKSPACE|gradlew|mvnw)$/;
+const TOKEN = /[*+!]\([^()]*\)|(?:\*(?!\([^()]*\)))+|\[[!^]?\]?[^\]]*\]|[^]/gu;
 
 function fold(text: string): string {
   return text.normalize("NFC").toLowerCase();
 }
 
 /** Every choice of a glob's `{a,b}`, `@(a|b)` and `?(a|b)`, stopping once there are too many. */
-function alternatives(glob: string): string[] {
+function choicesOf(glob: string): string[] {
   const counted = glob.replace(NUMBER_RANGE, (_, from: string, to: string) => {
     const length = Math.min(Math.abs(+to - +from), MAX_ALTERNATIVES) + 1;
     const width = from.startsWith("0") ? from.length : 0;
@@ -53,8 +69,19 @@ function alternatives(glob: string): string[] {
       }
     }
   }
+  return found;
+}
+
+function alternatives(glob: string): string[] {
+  // The choices within `!(*.{js,ts})` stay together: apart, each would take in the other's files.
+  const flat = glob.replace(RUN_GROUP, (whole, operator: string, inner: string) => {
+    const choices = choicesOf(inner);
+    return choices.length > MAX_ALTERNATIVES ? whole : `${operator}(${choices.join("|")})`;
+  });
   // A comma that is left joins a list, or is part of a name.
-  return found.flatMap((text) => (text.includes(",") ? [text, ...text.split(/\s*,\s*/).filter(Boolean)] : text));
+  return choicesOf(flat).flatMap((text) =>
+    text.includes(",") ? [text, ...text.split(/\s*,\s*/).filter(Boolean)] : text,
+  );
 }
 
 function literalTokens(text: string): Token[] {
@@ -78,12 +105,14 @@ function classToken(text: string): Token {
 
 function parseSegment(text: string): Segment {
   if (text === "**" || !/[*?]|\[.+\]|[+!]\(.*\)/.test(text)) return text;
-  const parts = text.match(TOKEN) ?? [];
-  const read = (brackets: (part: string) => Token[]): Token[] =>
-    parts.flatMap((part): Token[] => {
-      if (part === "?") return [[[1, LAST_CODE_POINT]]];
-      // `*(…)`, `+(…)` and `!(…)` are widened to `*`, which can only add a warning.
-      if (part.startsWith("*") || /^[+!]\(/.test(part)) return ["*"];
+  const read = (brackets: (part: string) => Token[], source = text): Token[] =>
+    (source.match(TOKEN) ?? []).flatMap((part): Token[] => {
+      if (part === "?") return [NAME_CHARS];
+      if (/^[*+!]\(/.test(part)) {
+        const choices = [...new Set(part.slice(2, -1).split("|"))];
+        return [{ operator: part.charAt(0), choices: choices.map((choice) => read(brackets, choice)) }];
+      }
+      if (part.startsWith("*")) return ["*"];
       return part.startsWith("[") && part.length > 1 ? brackets(part) : literalTokens(part);
     });
   const asClasses = read((part) => [classToken(part)]);
@@ -93,7 +122,10 @@ function parseSegment(text: string): Segment {
 
 function toPattern(segments: Segment[]): Pattern {
   const wild = segments.findIndex((segment) => typeof segment !== "string" || segment === "**");
-  return { segments, prefix: (wild < 0 ? segments : segments.slice(0, wild)) as string[] };
+  const hasGroup = segments.some(
+    (it) => typeof it !== "string" && it[0].some((token) => token !== "*" && isRun(token)),
+  );
+  return { segments, prefix: (wild < 0 ? segments : segments.slice(0, wild)) as string[], hasGroup };
 }
 
 function parsePattern(text: string): Pattern {
@@ -102,10 +134,11 @@ function parsePattern(text: string): Pattern {
     if (name === "..") names.pop();
     else if (name !== "" && name !== "." && !(name === "**" && names.at(-1) === "**")) names.push(name);
   }
-  const segments = names.map(parseSegment);
+  const segments = names.map((name) => parseSegment(fold(name)));
   const last = segments.at(-1) ?? "";
   // A plain name with no dot may be a folder, and then claims what is in it.
-  const folder = text.endsWith("/") || (typeof last === "string" && !last.includes("."));
+  const folder =
+    text.endsWith("/") || (typeof last === "string" && !last.includes(".") && !KNOWN_FILE.test(names.at(-1) ?? ""));
   return toPattern(folder && last !== "**" ? [...segments, "**"] : segments);
 }
 
@@ -113,7 +146,7 @@ function parsePattern(text: string): Pattern {
 export function parseGlobs(globs: string[]): Area {
   const area: Area = { include: [], exclude: [] };
   for (const glob of globs) {
-    const text = fold(glob.trim()).replaceAll("\\", "/");
+    const text = glob.trim().replaceAll("\\", "/");
     const excluded = /^!(?!\()/.test(text);
     if (area.include.length + area.exclude.length > MAX_ALTERNATIVES) break;
     area[excluded ? "exclude" : "include"].push(...alternatives(excluded ? text.slice(1) : text).map(parsePattern));
@@ -131,8 +164,8 @@ export function parsePath(path: string): Area {
   };
 }
 
-/** Whether two sequences, in which `any` stands for a run of items, can spell the same thing. */
-function sequencesMeet<T>(a: T[], b: T[], any: T, itemsMeet: (x: T, y: T) => boolean): boolean {
+/** Whether two sequences, in which some items stand for any run of items, can spell the same thing. */
+function sequencesMeet<T>(a: T[], b: T[], isAny: (x?: T) => boolean, itemsMeet: (x: T, y: T) => boolean): boolean {
   let row = new Uint8Array(b.length + 2);
   row[0] = 1;
   for (let i = 0; ; i++) {
@@ -141,10 +174,10 @@ function sequencesMeet<T>(a: T[], b: T[], any: T, itemsMeet: (x: T, y: T) => boo
     for (let j = 0; j <= b.length; j++) {
       if (!row[j]) continue;
       const y = b[j];
-      if (x === any || y === any) {
+      if (isAny(x) || isAny(y)) {
         // The run ends here, or takes in the other side's item, which must be one that something matches.
-        if (y !== undefined && (y === any || itemsMeet(y, y))) row[j + 1] = 1;
-        if (x !== undefined && (x === any || itemsMeet(x, x))) below[j] = 1;
+        if (y !== undefined && (isAny(y) || itemsMeet(y, y))) row[j + 1] = 1;
+        if (x !== undefined && (isAny(x) || itemsMeet(x, x))) below[j] = 1;
       } else if (x !== undefined && y !== undefined && itemsMeet(x, y)) below[j + 1] = 1;
     }
     if (i === a.length) return row[b.length] === 1;
@@ -153,15 +186,19 @@ function sequencesMeet<T>(a: T[], b: T[], any: T, itemsMeet: (x: T, y: T) => boo
   }
 }
 
+function isRun(token?: Token): boolean {
+  return token !== undefined && !Array.isArray(token);
+}
+
 function tokensMeet(x: Token, y: Token): boolean {
-  return x !== "*" && y !== "*" && x.some(([from, to]) => y.some((other) => from <= other[1] && other[0] <= to));
+  return (x as Ranges).some(([from, to]) => (y as Ranges).some((other) => from <= other[1] && other[0] <= to));
 }
 
 function segmentsMeet(x: Segment, y: Segment): boolean {
   if (x === y) return true;
   if (typeof x === "string") return typeof y !== "string" && segmentsMeet(y, x);
-  if (typeof y !== "string") return sequencesMeet<Token>(x[0], y[0], "*", tokensMeet);
-  return x.some((tokens) => sequencesMeet<Token>(tokens, literalTokens(y), "*", tokensMeet));
+  if (typeof y !== "string") return sequencesMeet<Token>(x[0], y[0], isRun, tokensMeet);
+  return x.some((tokens) => sequencesMeet<Token>(tokens, literalTokens(y), isRun, tokensMeet));
 }
 
 function isLiteral(pattern: Pattern): boolean {
@@ -172,26 +209,69 @@ function startsWith(names: string[], start: string[]): boolean {
   return start.every((name, index) => names[index] === name);
 }
 
+/** Quick, and exact but for groups, which it reads as `*`. */
 function patternsMeet(a: Pattern, b: Pattern): boolean {
   const [short, long] = a.prefix.length <= b.prefix.length ? [a, b] : [b, a];
   if (!startsWith(long.prefix, short.prefix)) return false;
   // A name with a dot is a folder after all when the other side spells out a path through it.
   if (isLiteral(short) || (isLiteral(long) && long.prefix.length === short.prefix.length)) return true;
-  return sequencesMeet<Segment>(a.segments, b.segments, "**", segmentsMeet);
+  return sequencesMeet<Segment>(a.segments, b.segments, (segment) => segment === "**", segmentsMeet);
 }
 
-/** True only when it is certain that `exclusion` takes out all of `pattern`. */
-function covers(exclusion: Pattern, pattern: Pattern): boolean {
-  if (isLiteral(pattern)) return patternsMeet(exclusion, pattern);
-  const wholeFolder = exclusion.segments.length === exclusion.prefix.length + 1 && exclusion.segments.at(-1) === "**";
-  if (wholeFolder) return startsWith(pattern.prefix, exclusion.prefix);
-  return JSON.stringify(exclusion.segments) === JSON.stringify(pattern.segments);
+/** The paths that `pattern` takes in, each with a slash after every name. */
+function pathsOf(sets: WordSets, { segments }: Pattern, readings: number): WordSet {
+  const [char, slash] = [sets.chars(NAME_CHARS), sets.chars([[SLASH, SLASH]])];
+  const anyRun = sets.repeat(char);
+  const anyName = sets.sequence([char, anyRun]);
+  const spell = (tokens: Token[]): WordSet => sets.sequence(tokens.map(ofToken));
+  function ofToken(token: Token): WordSet {
+    if (token === "*") return anyRun;
+    if (Array.isArray(token)) return sets.chars(token);
+    const once = sets.any(token.choices.map(spell));
+    if (token.operator === "!") return sets.not(once);
+    return token.operator === "*" ? sets.repeat(once) : sets.sequence([once, sets.repeat(once)]);
+  }
+  const ofSegment = (segment: Segment): WordSet[] => {
+    if (segment === "**") return [sets.repeat(sets.sequence([anyName, slash]))];
+    if (typeof segment === "string") return [...literalTokens(segment).map(ofToken), slash];
+    return [sets.all([anyName, sets.any(segment.slice(0, readings).map(spell))]), slash];
+  };
+  return sets.sequence(segments.flatMap(ofSegment));
 }
+
+function asFolder(pattern: Pattern): Pattern {
+  return isLiteral(pattern) ? { ...pattern, segments: [...pattern.segments, "**"] } : pattern;
+}
+
+/** Whether a path is left to two patterns that meet, once groups are read in full and exclusions are taken out. */
+function leavesPath(pair: [Pattern, Pattern], exclusions: Pattern[], search: () => WordSets): boolean {
+  const met = exclusions.filter((exclusion) => pair.every((pattern) => patternsMeet(exclusion, pattern)));
+  if (met.length === 0 && !pair.some(({ hasGroup }) => hasGroup)) return true;
+  const goesThrough = (other: Pattern, { segments, prefix }: Pattern): boolean =>
+    other.segments.length > segments.length && startsWith(other.prefix, prefix);
+  const both = pair.map((pattern) => (pair.some((other) => goesThrough(other, pattern)) ? asFolder(pattern) : pattern));
+  const file = both.find(isLiteral);
+  if (file && met.some((exclusion) => !exclusion.hasGroup && !goesThrough(exclusion, file))) return false;
+  const sets = search();
+  const paths = (pattern: Pattern): WordSet => pathsOf(sets, pattern, file ? 2 : 1);
+  const anyPath = paths(toPattern([[["*"]], "**"]));
+  return sets.mayHaveWord(sets.all([anyPath, ...both.map(paths), sets.not(sets.any(met.map(asFolder).map(paths)))]));
+}
+
+/** Verdicts that took a search. Each call of an agent compares the same claims again. */
+const searched = new WeakMap<Area, WeakMap<Area, boolean>>();
 
 export function areasOverlap(a: Area, b: Area): boolean {
+  const known = searched.get(a)?.get(b);
+  if (known !== undefined) return known;
   const exclusions = [...a.exclude, ...b.exclude];
-  const counts = (pattern: Pattern): boolean => !exclusions.some((exclusion) => covers(exclusion, pattern));
-  return a.include.some((one) => b.include.some((other) => patternsMeet(one, other) && counts(one) && counts(other)));
+  let sets: WordSets | undefined;
+  const search = (): WordSets => (sets ??= new WordSets());
+  const verdict = a.include.some((one) =>
+    b.include.some((other) => patternsMeet(one, other) && leavesPath([one, other], exclusions, search)),
+  );
+  if (sets) searched.set(a, (searched.get(a) ?? new WeakMap()).set(b, verdict));
+  return verdict;
 }
 
 /** Whether `globs` take in one file. Most start with plain folders that rule it out without being parsed. */
