@@ -71,8 +71,10 @@ export class PrWatcher implements Watcher {
   read(forge: Forge, numbers: number[]): Promise<PullRequest[]> {
     const entries = numbers.map((number) => Object.assign(this.entryOf(forge, number), { isPolled: true }));
     return this.serial.run(forge.account, async () => {
-      // A probe before the first read would only delay it, and many polls end with that read.
-      await this.refresh(this.accountOf(forge), [...new Set(entries)], { probe: entries.some(({ pr }) => pr) });
+      // Many polls of one PR end with its first read, which a probe would only delay. For several PRs, the probe
+      // spares the next call from reading them all again.
+      const probe = entries.length > 1 || entries.some(({ pr }) => pr);
+      await this.refresh(this.accountOf(forge), [...new Set(entries)], { probe });
       return entries.map(({ pr, stale }) => {
         if (stale || !pr) throw stale?.error;
         return pr;

@@ -60,7 +60,7 @@ async function judge(source: TickSource, read: PullRequest): Promise<{ decision:
     situation = { ...situation, pr: await recheck(source.forge, situation.pr) };
     assessment = assess(situation);
   }
-  if (situation.pr.isDraft && assessment.status === "READY") {
+  if (situation.pr.isDraft && (assessment.status === "READY" || assessment.mayNeedUndraft)) {
     situation = { ...situation, lowerLayer: await lowerLayer(source, situation.pr) };
   }
   return { decision: decide(situation, assessment), pr: situation.pr };

@@ -153,3 +153,10 @@ test("a poll starts with a read, and settles into probes", async () => {
   github.inject({ status: 500 });
   await expect(watcher.read(forge, [42])).rejects.toMatchObject({ code: "forge_unavailable" });
 });
+
+test("a poll of several PRs reads each once", async () => {
+  const numbers = [github.addPr().number, github.addPr().number];
+  await watcher.read(forge, numbers);
+  await watcher.read(forge, numbers);
+  expect(names()).toEqual(["Probe", "PullRequest", "PullRequest", "Probe"]);
+});

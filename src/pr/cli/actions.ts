@@ -75,12 +75,10 @@ export async function pollCommand(args: string[], flags: Flags): Promise<number>
   const { clock, config, forge } = session;
   const mode = flags.stack === undefined ? (args.length > 1 ? "set" : "pr") : "stack";
   const watcher = new PrWatcher({ clock });
-  // Watching until the first tick ends makes it probe before it reads. Otherwise the second would read a whole set again.
-  const stops = mode === "set" ? session.numbers.map((number) => watcher.watch(forge, number, () => {})) : [];
   try {
     const poller = {
       clock,
-      look: () => iterate(session, mode, tickOptions(flags), watcher).finally(() => stops.forEach((stop) => stop())),
+      look: () => iterate(session, mode, tickOptions(flags), watcher),
       quotaIntervalMs: () => (quotaBand(forge.usage(), config)?.pollIntervalMinutes ?? 0) * 60_000,
       progress: processHost().warn,
     };

@@ -16,6 +16,8 @@ export interface Assessment {
   hasReviewWork: boolean;
   /** A failure, an annotation or a conflict: what is never put off. */
   hasUrgentWork: boolean;
+  /** A draft that lacks only required checks, which may not start before it is marked ready. */
+  mayNeedUndraft: boolean;
 }
 
 export function assess(situation: Situation): Assessment {
@@ -42,6 +44,10 @@ export function assess(situation: Situation): Assessment {
     checkWork: checks,
     hasReviewWork: review.entries.some(isWork),
     hasUrgentWork: checks.length > 0 || mergeStatus === "CONFLICTS",
+    mayNeedUndraft:
+      pr.isDraft &&
+      groups.unreported.length > 0 &&
+      statusOf(pr, mergeStatus, blockingReviewer, { ...groups, unreported: [] }, review) === "READY",
   };
 }
 

@@ -209,6 +209,25 @@ describe("checks", () => {
 });
 
 describe("time", () => {
+  test("a draft whose required checks stay away for ten quiet minutes is marked ready, so that they can start", () => {
+    const draft = { isDraft: true, rules: { requiredChecks: ["test", "e2e"] } };
+    const start = situation(draft);
+    const actionAfter = (from, minutes, changes = {}) => decide(after(from, minutes * MINUTE, changes)).result.action;
+    expect(decide(after(start, 10 * MINUTE)).result).toMatchObject({
+      action: "mark_ready",
+      status: "PENDING",
+      log: "The draft was marked ready for review, so that `e2e` can start.",
+    });
+    expect(summarizeSet([start]).prs[0].pollCommand).toStartWith("pr-shepherd ");
+    expect([
+      actionAfter(start, 9),
+      actionAfter(start, 10, { headRefOid: "c" }),
+      actionAfter(start, 10, { isDraft: false }),
+      actionAfter(situation(draft, { options: { noAutoMarkReady: true } }), 10),
+      actionAfter(situation({ ...draft, checks: [check("test", null)] }), 10),
+    ]).toEqual(Array(5).fill("wait"));
+  });
+
   test("the ready delay runs for one head, and outlasts the stall timeout", () => {
     const start = situation({}, { options: { readyDelaySeconds: 7200 } });
     expect(decide(after(start, 90 * MINUTE)).result).toMatchObject({ action: "wait", remainingSeconds: 1800 });

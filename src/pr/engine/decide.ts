@@ -28,6 +28,8 @@ interface Step {
 }
 
 const POLL_AGAIN = "Nothing to do now. Poll again with the same options.";
+/** Ample for any CI to announce a check. One that has not by then skips drafts. */
+const CHECKS_START_MS = 10 * 60_000;
 
 /** The one next action for a PR. Pure: it reads nothing but its argument, and changes nothing. */
 export function decide(situation: Situation, assessment: Assessment = assess(situation)): Decision {
@@ -98,7 +100,9 @@ function nextStep(situation: Situation, assessment: Assessment, remainingMs: num
 
   const gap = stackGap(pr);
   if (gap) return { outcome: only(restackInstructions(situation, gap)) };
-  if (pr.isDraft && assessment.status === "READY") return { outcome: draftStep(situation, assessment) };
+  if (pr.isDraft && (assessment.status === "READY" || checksSkipDraft(situation, assessment))) {
+    return { outcome: draftStep(situation, assessment) };
+  }
   if (remainingMs === null) return { outcome: wait(waitingFor(situation, assessment)) };
   if (remainingMs > 0) {
     const left = duration(Math.ceil(remainingMs / 1000));
@@ -112,6 +116,14 @@ function nextStep(situation: Situation, assessment: Assessment, remainingMs: num
     "Poll again with the same options until the PR is merged.",
   ];
   return { outcome: { action: "merge", merge: mergePlan(situation), instructions } };
+}
+
+/** Whether a draft has waited for its required checks, with nothing else happening, for longer than they take to start. */
+function checksSkipDraft(situation: Situation, assessment: Assessment): boolean {
+  if (!assessment.mayNeedUndraft || !marksReady(situation)) return false;
+  const { memory, now } = situation;
+  const { since } = runTimer(memory.stall, fingerprint(situation, assessment, wait("")), now);
+  return now - since >= CHECKS_START_MS;
 }
 
 function draftStep(situation: Situation, assessment: Assessment): Outcome {
@@ -134,7 +146,8 @@ function draftStep(situation: Situation, assessment: Assessment): Outcome {
     };
   }
   if (!pr.viewer.canUpdate) return escalate(situation, assessment, ["authorization-required"]);
-  return { action: "mark_ready", log: "The draft was marked ready for review.", instructions: [POLL_AGAIN] };
+  const why = assessment.mayNeedUndraft ? `, so that ${names(assessment.groups.unreported)} can start` : "";
+  return { action: "mark_ready", log: `The draft was marked ready for review${why}.`, instructions: [POLL_AGAIN] };
 }
 
 function waitingFor({ pr }: Situation, { groups, blockingReviewer, review, status }: Assessment): string {

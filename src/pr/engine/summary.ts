@@ -22,6 +22,9 @@ function hint(situation: Situation, assessment: Assessment): [Action, string] {
   if (hasReviewWork) {
     return defersReviewWork(situation) ? ["wait", "review-work-deferred-while-queued"] : ["fix_code", "review-work"];
   }
+  // Only a one-PR run times how long the checks have stayed away.
+  if (assessment.mayNeedUndraft && marksReady(situation) && !pr.stack)
+    return ["fix_code", "authoritative-poll-required"];
   if (status !== "READY") return ["wait", "pending-or-unknown"];
   if (pr.isDraft) {
     if (!marksReady(situation)) return ["wait", "draft-auto-mark-ready-disabled"];
