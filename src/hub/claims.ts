@@ -72,6 +72,7 @@ export function draftClaim({ rules }: Core, agent: AgentRow, request: RequestOf<
 
 /** Other clients pass on absolute paths. The checkout is taken to be the folder named like the repository. */
 function fromRoot(glob: string, repo: string): string {
+  if (/^!(\/|[a-z]:)/i.test(glob)) return `!${fromRoot(glob.slice(1), repo)}`;
   if (!/^(\/|[a-z]:[\\/])/i.test(glob)) return glob;
   const names = glob.split(/[\\/]/);
   const root = names.findIndex((name) => name.toLowerCase() === repo);

@@ -22,7 +22,7 @@ export const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** Said alike of what does not exist and of what is someone else's. */
 export function notFound(what: string): Fault {
-  return new Fault(404, `unknown_${what}`, `There is no such ${what} for this token.`);
+  return new Fault(404, `unknown_${what}`, `There is no such ${what}, or it is not yours.`);
 }
 
 /**

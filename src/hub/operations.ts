@@ -88,9 +88,13 @@ async function survey(
   return { landscape, conflicts };
 }
 
-function overlapNotice(agent: AgentRow, claim: ClaimRow): string {
+/** Tells the holders of `earlier` claims of `claim`, once. */
+async function noticeOverlap(core: Core, agent: AgentRow, claim: ClaimRow, earlier: HeldClaim[]): Promise<void> {
+  const key = `overlap ${claim.id}`;
+  if (earlier.length === 0 || (await findSent(core, key))) return;
   const globs = truncate((JSON.parse(claim.globs) as string[]).join(", "), 400);
-  return `${agent.name} has claimed ${globs}, which overlaps a claim of yours. Its intent: ${truncate(claim.intent, 400)}`;
+  const body = `${agent.name} has claimed ${globs}, which overlaps a claim of yours. Its intent: ${truncate(claim.intent, 400)}`;
+  await sendNotice(core, agent, [...new Set(earlier.map((held) => held.agent_id))], body, key);
 }
 
 export function createOperations(core: Core, push: Push): (access: Access) => AgentOperations {
@@ -124,14 +128,13 @@ export function createOperations(core: Core, push: Push): (access: Access) => Ag
           tell(core, "claims", agent);
         }
         const { landscape, conflicts } = await survey(core, agent, own, [claim], request);
-        if (claim === draft && conflicts.length > 0) {
-          await sendNotice(
-            core,
-            agent,
-            [...new Set(conflicts.map((held) => held.agent_id))],
-            overlapNotice(agent, claim),
-          );
-        }
+        // A repeat makes up for a notice that a crash cut off. Ids are in order of time.
+        await noticeOverlap(
+          core,
+          agent,
+          claim,
+          claim === draft ? conflicts : conflicts.filter(({ id }) => id < claim.id),
+        );
         return { workItemId: claim.id, landscape, agentName: agent.name };
       }),
 

@@ -81,6 +81,19 @@ describe.each(hasPostgres ? ["SQLite", "PostgreSQL"] : ["SQLite"])("on %s", (kin
     expect((await hub.board()).overlaps).toEqual([]);
   });
 
+  test("a repeated claim sends the notice that its first call could not, and only that", async () => {
+    const { join } = await open();
+    const [a, b] = [await join(), await join()];
+    await a.work("src/", "!/home/alex/api/src/gen/**");
+    expect((await b.work("src/gen/*.ts")).landscape.conflicts).toEqual([]);
+    await a.send("leave");
+    await b.work("src/a.ts");
+    await a.work("src/", "!src/gen/**");
+    await b.work("src/a.ts");
+    await b.work("src/a.ts");
+    expect([(await a.mail()).length, (await b.mail()).length]).toEqual([1, 0]);
+  });
+
   test("claims conflict exactly, and the first claimant hears of it once", async () => {
     const { join } = await open();
     const [a, b, elsewhere] = [

@@ -15,6 +15,7 @@ const OPTIONS = { holdAnnouncements: true, compact: true };
 /** Says what only this machine knows: where the root is, and that a name is a folder's. */
 function fromRoot(root: string, given: string): string {
   const trimmed = given.trim();
+  if (trimmed.startsWith("!/")) return `!${fromRoot(root, trimmed.slice(1))}`;
   const glob = isAbsolute(trimmed) && isWithin(root, trimmed) ? relative(root, trimmed) || "**" : trimmed;
   // For a confined session this runs outside the sandbox, and must tell nothing of what lies beyond the checkout.
   const path = attempt(() => realpathSync(join(root, glob)));
