@@ -39,9 +39,11 @@ export function RunHistory({ schedule, close }: { schedule: Schedule; close(): v
               </p>
             </div>
             {sessionId && (
-              <Link href={`/s/${sessionId}`} onClick={close}>
-                Session
-              </Link>
+              <p>
+                <Link href={`/s/${sessionId}`} onClick={close}>
+                  Session
+                </Link>
+              </p>
             )}
           </li>
         ))}

@@ -19,8 +19,17 @@ const settingsSchema = z.object({ statusLine: z.looseObject({ command: z.string(
 const windowSchema = z.object({ used_percentage: z.number().min(0), resets_at: z.number().positive() }).nullish();
 const statusSchema = z.object({ rate_limits: z.object({ five_hour: windowSchema, seven_day: windowSchema }) });
 
+/** claude itself tells the user of settings that it cannot read. */
+function settingsText(file: string): string {
+  try {
+    return (statSync(file).isFile() && readTextFile(file)) || "";
+  } catch {
+    return "";
+  }
+}
+
 function ownStatusLine(files: string[]): z.infer<typeof settingsSchema>["statusLine"] | undefined {
-  return files.map((file) => parseJson(settingsSchema, readTextFile(file) ?? "")).find(Boolean)?.statusLine;
+  return files.map((file) => parseJson(settingsSchema, settingsText(file))).find(Boolean)?.statusLine;
 }
 
 /** It is plain shell, because claude runs it after every message. */
