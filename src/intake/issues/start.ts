@@ -1,0 +1,52 @@
+// Starting issues by hand, from Up Next or the backlog.
+import { errorMessage, Fault } from "../../base/errors";
+import { repoAt } from "../../herd/sessions/create";
+import { findStarted } from "../../herd/sessions/start";
+import type { Drain } from "../drain/driver";
+import { dropClaim } from "../drain/facts";
+import { issueForge, type Parts } from "./parts";
+import { issueTask } from "./task";
+import type { StartRequest, StartResult } from "./wire";
+
+/** One after the other, so that a second click finds the first one's claim. */
+export function startIssues(parts: Parts, drain: Drain, { items, ...choice }: StartRequest): Promise<StartResult> {
+  const { herd, admission } = parts;
+  const result: StartResult = { created: [], held: [], errors: [] };
+
+  async function startOne({ repoPath: given, issueRef }: StartRequest["items"][number]): Promise<unknown> {
+    const { number, body } = issueRef;
+    const repoPath = await repoAt(herd, given);
+    const { issues } = await issueForge(parts, repoPath);
+    const issue = body === undefined ? (await issues.read([number]))[0] : { ...issueRef, body, isOpen: true };
+    if (!issue?.isOpen) throw new Fault(409, "issue_closed", "It is not an open issue.");
+    for (const claim of drain.desk(repoPath).record.claims.filter((it) => it.issue === number && it.stage !== "left")) {
+      const earlier = await findStarted(herd, claim.id);
+      if (earlier && "held" in earlier) return result.held.push({ id: earlier.id, repoPath, number, reused: true });
+      if (earlier?.archivedAt === null)
+        throw new Fault(409, "issue_claimed", `${earlier.desig} is already working on it.`);
+      if (!earlier && claim.auto) throw new Fault(409, "issue_claimed", "The drain is starting it.");
+    }
+    const id = crypto.randomUUID();
+    try {
+      const started = await admission.admit(
+        { ...issueTask(repoPath, issue), ...choice },
+        { id, facts: { issueNumber: number } },
+      );
+      return "held" in started ? result.held.push({ id, repoPath, number }) : result.created.push(started);
+    } catch (error) {
+      await drain.change(repoPath, dropClaim({ id }));
+      throw error;
+    }
+  }
+
+  return herd.serial.run("starting issues", async () => {
+    for (const item of items) {
+      await startOne(item).catch((error) =>
+        result.errors.push({ number: item.issueRef.number, error: errorMessage(error) }),
+      );
+    }
+    if (result.errors.length === items.length)
+      result.error = result.errors.map((it) => `#${it.number}: ${it.error}`).join("\n");
+    return result;
+  });
+}
