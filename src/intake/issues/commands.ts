@@ -62,8 +62,8 @@ function findItem(items: UpNextItem[], given: string): UpNextItem {
 function registerUpNext(upNext: Command, cli: Cli): void {
   async function read() {
     const { api } = await cli.connect<IssuesApi>("full");
-    await api.call("POST /api/up-next/refresh", { query: { wait: "1" } });
-    const snapshot = await api.call("GET /api/up-next", { query: { peek: "1" } });
+    await api.call("POST /api/up-next/refresh", { query: { wait: true } });
+    const snapshot = await api.call("GET /api/up-next", { query: { peek: true } });
     const { failures = [], sections = [], repoCount = 0 } = snapshot ?? {};
     const items = sections.flatMap((section) => section.items);
     const problems = failures.map(({ repoLabel, message }) => `${repoLabel} could not be read. ${message}`);
