@@ -79,7 +79,7 @@ function contract(world: () => World) {
     await until("it merges", () => forge.merge(pr, { headOid: pr.headRefOid }).catch(() => null));
     expect(await issues().mergedInto("epic/1-x")).toMatchObject([{ number: pr.number }]);
     expect(await issues().mergedInto("main")).toEqual([]);
-    expect(issues().createBranch("other", "no-such-base")).rejects.toMatchObject({ code: "forge_not_found" });
+    await expect(issues().createBranch("other", "no-such-base")).rejects.toMatchObject({ code: "forge_not_found" });
   });
 
   test("a long list gives the newest, and says how many there are", async () => {
@@ -90,10 +90,10 @@ function contract(world: () => World) {
     expect(listing.issues.every(({ title }) => title.startsWith("many"))).toBe(true);
   });
 
-  test("a repository that cannot be read is a failure, not an empty one", () => {
+  test("a repository that cannot be read is a failure, not an empty one", async () => {
     const missing = world().missing.issues as Issues;
-    expect(missing.list({ limit: 10 })).rejects.toMatchObject({ code: "forge_not_found" });
-    expect(missing.read([1])).rejects.toMatchObject({ code: "forge_not_found" });
+    await expect(missing.list({ limit: 10 })).rejects.toMatchObject({ code: "forge_not_found" });
+    await expect(missing.read([1])).rejects.toMatchObject({ code: "forge_not_found" });
   });
 }
 

@@ -27,6 +27,7 @@ export class Scene {
   readonly classifier: Jobs<unknown, StopReading>;
   server: Server;
   trainIsOn = true;
+  onRestart = () => {};
   private readonly approved = new Set<string>();
   private readonly sentBack = new Set<string>();
   /** When someone else last moved the base. A verdict that was stored just before that is still sent. */
@@ -75,6 +76,7 @@ export class Scene {
     this.world.say("crash");
     this.world.within(2 * MINUTE, () => {
       this.server = new Server(this);
+      this.onRestart();
       for (const id of this.agents.keys()) this.changed(id);
     });
   }

@@ -5,6 +5,8 @@ import {
   ChartColumn,
   Gauge,
   LayoutGrid,
+  Inbox,
+  ListOrdered,
   type LucideIcon,
   Radar,
   Rows3,
@@ -38,6 +40,16 @@ export const views: View[] = [
     path: "/done",
     component: DoneView,
     navigation: { href: "/done", label: "Done", icon: Archive, keys: "g d", bar: "always" },
+  },
+  {
+    path: "/up-next",
+    component: onDemand(async () => (await import("../intake/up-next-view")).UpNextView),
+    navigation: { href: "/up-next", label: "Up Next", icon: ListOrdered, keys: "g x", bar: "desktop" },
+  },
+  {
+    path: "/backlog/:tab?",
+    component: onDemand(async () => (await import("../intake/backlog-view")).BacklogView),
+    navigation: { href: "/backlog", label: "Backlog", icon: Inbox, keys: "g i" },
   },
   {
     path: "/board/:tab?",

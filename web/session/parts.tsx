@@ -46,6 +46,13 @@ export const TABS: SessionTab[] = [
     applies: isTask,
   },
   {
+    id: "epic",
+    label: "Epic",
+    keys: "x",
+    component: onDemand(async () => (await import("../intake/draft-tab")).DraftTab),
+    applies: (session) => session.epicAuthoring,
+  },
+  {
     id: "diff",
     label: "Diff",
     keys: "d",
