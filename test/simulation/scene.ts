@@ -49,7 +49,10 @@ export class Scene {
       if (findings.length === 0) this.approved.add(this.patchId(this.repo.get(request.input.headSha)));
       return { summary: "Read.", body: "", findings };
     });
-    this.classifier = new Jobs("classifier", this, this.luck, () => ({ kind: "finished", summary: "" }));
+    this.classifier = new Jobs("classifier", this, this.luck, ({ sessionId = "" }) => {
+      this.world.require(this.agents.get(sessionId)?.head.author === sessionId, "autopilot reads no planning turn");
+      return { kind: "finished", summary: "" };
+    });
     this.server = new Server(this);
   }
 
@@ -103,6 +106,7 @@ export class Scene {
     const agent = this.agents.get(id) as Agent;
     this.world.require(this.approved.has(`${id} ${agent.plan}`), "only an approved plan is released");
     agent.automation.planPhase = "executing";
+    this.server.driver.poke(id);
   }
 
   sendBack(id: string, key: string) {

@@ -249,7 +249,10 @@ export class Server {
       if (next.act === "start-review")
         planner.ensure({ key, input: next.review.plan, repoPath: "", commit: null, sessionId: id });
       if (next.act === "cancel-review") planner.cancel(key);
-      if (next.act === "end-planning") this.scene.endPlanning(id);
+      if (next.act === "end-planning") {
+        for (const { n } of state.owed) agent.steer(`plan-${n}`, "plan");
+        this.scene.endPlanning(id);
+      }
       if (next.act === "steer") {
         save(id, { ...state, owed: state.owed.slice(1) });
         agent.steer(`plan-${next.n}`, "plan");

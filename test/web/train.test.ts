@@ -37,6 +37,8 @@ test("the train's page starts and stops it, says what each PR waits for, and lau
     expect.stringMatching(/#45[^]*No autopilot/),
   ]);
   expect(await axeViolations(page)).toEqual([]);
+  // Only the one that is off autopilot, and red, needs anybody.
+  expect(await page.title()).toMatch(/^\(1\)/);
 
   await using phone = await browser.open(herd.server, { path: "/train", screen: "phone" });
   await phone.page.getByText("No autopilot").waitFor();

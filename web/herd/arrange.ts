@@ -9,7 +9,9 @@ export interface RepoGroup {
   offset: number;
 }
 
-export const needsYou = ({ hold }: Listing): boolean => hold !== null;
+/** The merge train's holds end by themselves. */
+export const needsYou = ({ hold }: Pick<Listing, "hold">): boolean =>
+  hold !== null && hold.code !== "merging" && hold.code !== "merge-rebasing";
 
 /** Repositories by their folder's name, or by their path where two share a name. */
 export function repoNames(paths: string[]): Map<string, string> {

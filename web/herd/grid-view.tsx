@@ -7,7 +7,7 @@ import { useEntry, useHerd, useIsLive } from "../data/live";
 import { openNewTask } from "../task/open";
 import { Button } from "../ui/button";
 import { EmptyState, Page } from "../ui/layout";
-import { arrange } from "./arrange";
+import { arrange, needsYou } from "./arrange";
 import { FilterBar, matches, useFilter } from "./filter";
 import styles from "./grid-view.module.css";
 import { moveCommands } from "./row-keys";
@@ -82,7 +82,7 @@ const Tile = memo(function Tile({ id, onSeen }: { id: string; onSeen?(): void })
   if (!entry) return null;
   const { session, hold } = entry;
   return (
-    <li ref={tile} className={styles.tile} data-row={id} data-waiting={live && hold !== null}>
+    <li ref={tile} className={styles.tile} data-row={id} data-waiting={live && needsYou(entry)}>
       <div className={styles.heading}>
         <span className="mono faint">{session.desig}</span>
         <Link href={sessionPath(session, "terminal")} className="truncate" data-open>

@@ -125,6 +125,19 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
     case "quota-plan":
     case "queue-approval":
       return <GateHold session={session} hold={hold} inSession={inSession} />;
+    case "train-error":
+    case "merging":
+    case "merge-rebasing": {
+      const again = { params: { id: session.id }, body: { enabled: session.autoMergeEnabled } };
+      return (
+        <Reason text={hold.params?.reason}>
+          {hold.code === "train-error" && (
+            <Act title="Try again" run={() => api.call("PUT /api/sessions/:id/automerge", again)} />
+          )}
+          <LinkButton href="/train">Open the train</LinkButton>
+        </Reason>
+      );
+    }
     case "steer-failed":
       return <FailedSteer id={session.id} />;
   }

@@ -97,45 +97,47 @@ function Train({ train, flagged }: { train: TrainStatus; flagged: number[] }): R
     : "Start it to test the ready pull requests of autopilot sessions together, and merge them.";
   return (
     <Section title={baseName(repoPath)} note={enabled ? "On" : "Off"} actions={actions}>
-      <Stack>
-        {alert && <Notice tone="attention">{alert}</Notice>}
-        {state === "merge_error" && !alert && <Notice tone="attention">{detail}</Notice>}
-        {runs.map(({ number, url, base, prs }) => (
-          <p key={number} className={styles.note}>
-            {prs.length > 0
-              ? `One run tests ${plural(prs.length, "pull request")} on ${base}`
-              : `Testing ${base} alone`}
-            , in{" "}
-            {url ? (
-              <a href={url} target="_blank" rel="noreferrer">
-                #{number}
-              </a>
-            ) : (
-              `#${number}`
-            )}
-            .
-          </p>
-        ))}
-        {waiting.length > 0 ? (
-          <ul className={styles.cars}>
-            {waiting.map((car) => (
-              <Car key={car.sessionId} car={car} />
-            ))}
-          </ul>
-        ) : (
-          <p className={styles.note}>{idle}</p>
-        )}
-        {flagged.length > 0 && (
-          <Row gap={3} wrap>
-            <Button icon={TrainFront} disabled={busy} onClick={launch}>
-              Launch an agent
-            </Button>
-            <span className={styles.note}>
-              It reviews the flagged #{flagged.join(", #")}, and asks before it merges.
-            </span>
-          </Row>
-        )}
-      </Stack>
+      <div className={styles.body}>
+        <Stack>
+          {alert && <Notice tone="attention">{alert}</Notice>}
+          {state === "merge_error" && !alert && <Notice tone="attention">{detail}</Notice>}
+          {runs.map(({ number, url, base, prs }) => (
+            <p key={number} className={styles.note}>
+              {prs.length > 0
+                ? `One run tests ${plural(prs.length, "pull request")} on ${base}`
+                : `Testing ${base} alone`}
+              , in{" "}
+              {url ? (
+                <a href={url} target="_blank" rel="noreferrer">
+                  #{number}
+                </a>
+              ) : (
+                `#${number}`
+              )}
+              .
+            </p>
+          ))}
+          {waiting.length > 0 ? (
+            <ul className={styles.cars}>
+              {waiting.map((car) => (
+                <Car key={car.sessionId} car={car} />
+              ))}
+            </ul>
+          ) : (
+            <p className={styles.note}>{idle}</p>
+          )}
+          {flagged.length > 0 && (
+            <Row gap={3} wrap>
+              <Button icon={TrainFront} disabled={busy} onClick={launch}>
+                Launch an agent
+              </Button>
+              <span className={styles.note}>
+                It reviews the flagged #{flagged.join(", #")}, and asks before it merges.
+              </span>
+            </Row>
+          )}
+        </Stack>
+      </div>
     </Section>
   );
 }

@@ -3,7 +3,7 @@ import { inBackground } from "../../base/log";
 import type { Automation } from "../../herd/automation";
 import type { Herd } from "../../herd/herd";
 import type { LiveSession } from "../../herd/sessions/live";
-import type { SessionRecord } from "../../herd/sessions/record";
+import { designation, type SessionRecord } from "../../herd/sessions/record";
 import type { Hold } from "../../herd/wire";
 import type { PullDriver } from "../pulls/driver";
 import type { Conductor } from "./conductor";
@@ -17,9 +17,11 @@ export const LAUNCH_LIFE_MS = 24 * 3600_000;
 type Mark = Pick<Automation, "mergingSince" | "mergingTrainId" | "mergingPrNumber">;
 const NO_MARK: Mark = { mergingSince: null, mergingTrainId: null, mergingPrNumber: null };
 
+/** An epic's children are the drain's to merge. */
 export function wantsTrain({ context }: Herd, record: SessionRecord): boolean {
-  const isEpicChild = "epicParent" in record && record.epicParent != null;
-  return !isEpicChild && (record.autoMergeEnabled ?? context.settings.get(autoMergeEnabled, record.repoPath));
+  return (
+    record.epicParent === null && (record.autoMergeEnabled ?? context.settings.get(autoMergeEnabled, record.repoPath))
+  );
 }
 
 /** The launched train that has taken this pull request. */
@@ -62,7 +64,8 @@ export class Board {
       const rider = riders.get(id);
       const launcher = pr?.state === "open" ? launcherOf(herd, repoPath, pr.number) : undefined;
       const trainId = launcher?.id ?? (rider ? batchOf(rider.run.line, id) : null);
-      let hold: Hold | null = launcher ? { code: "merging", params: { pr: pr?.number } } : null;
+      const reason = launcher && `The merge train that ${designation(launcher)} runs has it.`;
+      let hold: Hold | null = launcher ? { code: "merging", params: { pr: pr?.number, reason } } : null;
       if (rider) {
         const entry = waitingOf(rider.run, rider.car);
         waiting.push(entry);

@@ -70,7 +70,8 @@ export class Conductor {
           returns: others(returns),
           solo: solo.filter((other) => id !== undefined && other !== id),
           alert: id === undefined || alert?.sessionId === id ? null : alert,
-          ...(id === undefined && { broken: null, notBefore: null }),
+          broken: null,
+          notBefore: null,
         });
       });
       this.poke(run.place);

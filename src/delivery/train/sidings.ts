@@ -53,9 +53,9 @@ export function conflicted({ line, base }: LineFacts, ticket: Ticket, files: str
 }
 
 export function blamed({ line, base }: LineFacts, ticket: Ticket, evidence: string, now: number): Note {
-  const reason = `It fails the checks once merged with ${base}, which passes them alone.`;
+  const reason = `It fails the checks once merged with ${base}, which does not fail them alone.`;
   const change = sendBack(line, ticket, { code: "train_failed", reason }, now, [
-    `The merge train merged your pull request #${ticket.number} with the latest ${JSON.stringify(base)}, and the checks failed twice. That branch passes them without your change.`,
+    `The merge train merged your pull request #${ticket.number} with the latest ${JSON.stringify(base)}, and the checks failed twice. They do not fail on that branch alone.`,
     fenceUntrusted("failed checks of the merge train", evidence),
     "Fetch that branch and merge it or rebase onto it. Reproduce the failure, fix its cause, and weaken no test.",
   ]);

@@ -45,7 +45,7 @@ export function holdOf({ line }: Shown, car: Car, { code, reason, pr }: Waiting)
   const isSentBack = code === "train_failed" || (code === "conflict" && sidingOf(line, car)?.until === null);
   // An agent that rests on the same head has given up.
   if (isSentBack && car.blockers.length === 0) return { code: "train-error", params: { pr, reason } };
-  if (isSentBack || line.turn?.id === car.id) return { code: "merge-rebasing", params: { pr, rebaseCount } };
+  if (isSentBack || line.turn?.id === car.id) return { code: "merge-rebasing", params: { pr, reason, rebaseCount } };
   return car.blockers.length === 0 || batchOf(line, car.id) ? { code: "merging", params: { pr, reason } } : null;
 }
 
