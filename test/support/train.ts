@@ -13,13 +13,14 @@ export function trainHelpers(herd: TestHerd) {
     ...pulls,
     status,
     /** One session on autopilot for each set of files, each with a PR whose checks are done. The train is still off. */
-    async riders(repoPath: string, changes: Record<string, string>[]) {
+    async riders(repoPath: string, changes: Record<string, string>[], runCi?: () => unknown) {
       await pulls.configure(repoPath, { criticEnabled: false });
       const sessions = await Promise.all(
         changes.map((files) => pulls.withCommit(files, { repoPath, name: Object.keys(files)[0] })),
       );
       for (const { params } of sessions) await herd.api.call("POST /api/sessions/:id/git/pr", { params, body: {} });
       await pulls.configure(repoPath, { autopilotEnabled: true });
+      await runCi?.();
       const prs = await Promise.all(
         sessions.map(({ id }) => pulls.prWhen(id, (pr) => pr.checks === "success" || pr.noCi)),
       );
