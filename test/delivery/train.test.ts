@@ -88,23 +88,41 @@ test("one run lands a batch on GitHub, across a restart, and a skipped required 
   ]);
 });
 
-test("where heads must be up to date, it updates one branch at a time and wakes nobody", async () => {
+test("where heads must be up to date, it updates one branch at a time and wakes only an agent that fails", async () => {
   const repoPath = await herd.addRepo("strict");
-  const { repo } = hostOnGitHub(github, repoPath, { name: "owner/strict", ci: () => [{ name: "test" }] });
+  const ci = (commit: string, bare: string) => {
+    const clashes = gitSync(bare, "ls-tree", "--name-only", commit, "one", "three") === "one\nthree";
+    return [{ name: "test", conclusion: clashes ? "FAILURE" : "SUCCESS", log: "Error: they disagree" }];
+  };
+  const { repo } = hostOnGitHub(github, repoPath, { name: "owner/strict", ci });
   repo.protection = {
     requiresStatusChecks: true,
     requiresStrictStatusChecks: true,
     requiredStatusCheckContexts: ["test"],
   };
-  const sessions = await riders(repoPath, [{ one: "" }, { two: "" }, { three: "" }]);
+  const [one, two, three] = await riders(repoPath, [{ one: "" }, { two: "" }, { three: "" }]);
   await cli(["train", "start", "--repo", repoPath]);
-  await Promise.all(sessions.map(({ id }) => archived(id)));
-  expect(repo.prs.map(({ state, commitCount }) => [state, commitCount])).toEqual([
-    ["MERGED", 1],
-    ["MERGED", 2],
-    ["MERGED", 2],
+  await Promise.all([archived(one.id), archived(two.id)]);
+  const steer = await until("the failure is sent", async () => (await woken(three.id))[0]);
+  expect(steer.text).toMatch(/they disagree[^]*commits that your branch lacks/);
+  expect(repo.prs.map(({ state, commitCount }) => `${state} ${commitCount}`)).toEqual([
+    "MERGED 1",
+    "MERGED 2",
+    "OPEN 2",
   ]);
-  expect((await Promise.all(sessions.map(({ id }) => woken(id)))).flat()).toEqual([]);
+  expect([await woken(one.id), await woken(two.id)]).toEqual([[], []]);
+  await cli(["archive", three.desig]);
+});
+
+test("a merge queue is handed each PR, and nothing is cleaned up while it has them", async () => {
+  const repoPath = await herd.addRepo("queue");
+  const { repo } = hostOnGitHub(github, repoPath, { name: "owner/queue", ci: () => [{ name: "test" }] });
+  repo.mergeQueue = true;
+  const [one] = await riders(repoPath, [{ one: "" }, { two: "" }]);
+  await cli(["train", "start", "--repo", repoPath]);
+  await trainWhen(repoPath, ({ waiting }) => waiting.filter(({ code }) => code === "queued").length === 2);
+  expect(repo.prs.map(({ queueEntry }) => queueEntry?.position)).toEqual([1, 2]);
+  expect((await herd.show(one.id)).archivedAt).toBeNull();
 });
 
 test("a refused merge alerts and leaves the user's edit, and `train set` tries again", async () => {

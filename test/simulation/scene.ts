@@ -127,6 +127,8 @@ export class Scene {
     const agent = this.agents.get(id) as Agent;
     this.world.require(!agent.archived, "nothing is archived twice");
     this.world.require(agent.head.changes.isSubsetOf(this.repo.main.changes), "archived work has landed");
+    const jobs = [this.planner, this.critic, this.classifier].flatMap(({ running }) => running);
+    this.world.require(!jobs.some(({ sessionId }) => sessionId === id), "no job outlives its session");
     this.world.say("archive", id);
     agent.archived = true;
   }

@@ -202,9 +202,15 @@ export function wait(reason: string, until?: number): Wait {
   return { act: "wait", reason, until };
 }
 
-export function steer({ record }: PullFacts, sending: Omit<Sending, "key">): Step {
+export function steer({ record, pr, work }: PullFacts, sending: Omit<Sending, "key">): Step {
   const serial = record.serial + 1;
-  return { act: "note", record: { serial, sending: { ...sending, key: `pull-${serial}` } } };
+  // As after the train has updated the branch. The agent could neither reproduce a failure nor push its fix.
+  const lags = pr?.state === "OPEN" && work?.hasHead === false && record.ownHead !== pr.headRefOid;
+  const catchUp = lags ? "\n\nThe pull request has commits that your branch lacks. Fetch and merge them first." : "";
+  return {
+    act: "note",
+    record: { serial, sending: { ...sending, text: sending.text + catchUp, key: `pull-${serial}` } },
+  };
 }
 
 /** All automation of the session stands aside until the operator answers. */

@@ -63,7 +63,12 @@ export function requireOpen({ number, state }: PrHeader): void {
 
 function mergePinned(forge: Forge, pr: PullRequest, { method }: Partial<MergeOptions>): Promise<MergeOutcome> {
   if (isConflicting(pr)) throw new Fault(409, "merge_conflict", `#${pr.number} conflicts with ${pr.baseRefName}.`);
-  return forge.merge(pr, { headOid: pr.headRefOid, method, mode: pr.rules.requiresMergeQueue ? "queue" : "now" });
+  return forge.merge(pr, { headOid: pr.headRefOid, method, mode: usesQueue(pr) ? "queue" : "now" });
+}
+
+/** A queue that classic branch protection sets up is in no rule. */
+export function usesQueue({ rules, queue }: PullRequest): boolean {
+  return rules.requiresMergeQueue || queue.enabled;
 }
 
 /** The same by number. A PR that a session owns is merged through that session, which is then cleaned up too. */

@@ -6,6 +6,7 @@ import { logExcerpt } from "../../pr/log-excerpt";
 import { blockers } from "../pulls/blockers";
 import { checkGroups } from "../pulls/checks";
 import type { PullFacts } from "../pulls/facts";
+import { usesQueue } from "../pulls/merge";
 import type { Car, Line, Reading } from "./line";
 
 /** Together they fit one steer many times over. */
@@ -15,16 +16,14 @@ const MAX_EVIDENCE_LENGTH = 8000;
 export function toCar(facts: PullFacts): Car | null {
   const { id, pr, record, config } = facts;
   if (record.pr?.state !== "open") return null;
-  const rules = pr?.rules;
-  const mustBeLevel = rules?.requiresUpToDate || pr?.mergeStateStatus === "BEHIND";
-  const usesQueue = rules?.requiresMergeQueue || pr?.queue.enabled;
+  const mustBeLevel = pr?.rules.requiresUpToDate || pr?.mergeStateStatus === "BEHIND";
   return {
     id,
     number: record.pr.number,
     head: pr?.headRefOid ?? record.pr.headSha,
     blockers: blockers(facts).filter(({ code }) => code !== "behind"),
     passed: pr ? checkGroups(pr, config).passing.map(({ name }) => name) : [],
-    way: usesQueue ? "queue" : mustBeLevel ? "one-by-one" : "batch",
+    way: pr && usesQueue(pr) ? "queue" : mustBeLevel ? "one-by-one" : "batch",
     queued: Boolean(pr?.queue.entry),
   };
 }
