@@ -70,7 +70,7 @@ test("one run lands a batch on GitHub, across a restart, and a skipped required 
 
   await herd.server.restart();
   using events = await herd.server.events();
-  await trainWhen(repoPath, (train) => train.detail?.includes("Skipped"));
+  expect((await trainWhen(repoPath, (train) => train.detail?.includes("Skipped"))).runs).toEqual(waiting.runs);
   conclusion = "SUCCESS";
   repo.commitChecks[trial.headSha] = [{ name: "test" }];
   await webhook({ repository: { full_name: "owner/batch" }, check_run: { head_sha: trial.headSha } });

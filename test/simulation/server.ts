@@ -143,12 +143,12 @@ export class Server {
           noCi: forge.traits.ci === "none",
           roles: {},
         })),
-        work: async (id, _, pr) => {
+        work: this.request((id, _, pr) => {
           const { branch, head } = this.agent(id);
           const isThere = (pr ? repo.get(pr.headRefOid) : repo.main).history.has(head.id);
           const hasHead = pr !== null && head.history.has(pr.headRefOid);
           return { branch, commit: head.id, commits: isThere ? [] : [head.id], hasHead, dirty: false };
-        },
+        }),
         push: this.request((id) => {
           const { branch, head } = this.agent(id);
           forge.push(branch, head);

@@ -45,6 +45,13 @@ test.each(TEN)("with %s as the bad one of ten, the rest land within seven runs",
   expect(result.runs).toBeLessThanOrEqual(7);
 });
 
+test("restarts during the run cost no further one", async () => {
+  const scene = await ready(["a", "b", "c"]);
+  scene.world.after(MINUTE / 2, () => scene.crash());
+  scene.world.after(3 * MINUTE, () => scene.crash());
+  expect(await counts(scene)).toMatchObject({ runs: 1, left: 0 });
+});
+
 test("a flake wakes nobody", async () => {
   const scene = await ready(["a", "b"]);
   scene.forge.traits.flakes = 1;

@@ -32,8 +32,9 @@ export function blockers(facts: PullFacts): Blocker[] {
   add(checks === "none" && !survey.noCi, "checks_pending", "No check has reported yet.");
   add(checks === "none" && survey.noCi, "no_ci", "The repository has no CI, so nothing has tested it.");
 
-  const isBusy = session && (session.activity === "busy" || session.activity === "blocked" || record.sending || !work);
+  const isBusy = session && (session.activity === "busy" || session.activity === "blocked" || record.sending);
   add(isBusy, "agent_busy", "The agent has not finished its turn.");
+  add(session && !isBusy && !work, "unknown", "The session's branch is being read.");
   add(!isBusy && work?.commits.length, "unpushed", "The session has commits that the pull request lacks.");
   add(session?.autopilotPaused, "paused", "Waiting for your answer.");
 
