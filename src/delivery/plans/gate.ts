@@ -206,9 +206,16 @@ export class Gate {
       case "end-planning":
         // Findings that still wait would send the agent back to planning.
         await herd.exclusive(session, async () => {
-          const stale = session.pending.filter((row) => row.source === SOURCE && !row.attempt);
+          const isOwed = (key: string | null): boolean => state.owed.some(({ n }) => key === `${SOURCE} ${n}`);
+          const stale = session.pending.filter(
+            (row) => row.source === SOURCE && !row.attempt && !isOwed(row.dedupeKey),
+          );
           for (const row of stale) await settleSteer(herd, session, row, "cancelled");
         });
+        // The release goes first: an agent that rests with planning over would be taken by autopilot to have stopped.
+        for (const { n, text } of state.owed.filter(({ inPassing }) => !inPassing)) {
+          await tellAgent(herd, session, { text, source: SOURCE, dedupeKey: `${SOURCE} ${n}` });
+        }
         await herd.update(session, { planPhase: "executing" });
         return announceGate(this, session);
     }
