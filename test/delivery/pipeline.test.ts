@@ -1,5 +1,5 @@
 // From a prompt to a merge with no human step: the real CLIs, on each kind of forge.
-import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { type Gitea, startGitea } from "../support/gitea";
 import { hostOnGitHub } from "../support/github/git";
@@ -10,6 +10,10 @@ import { commitStep, pullHelpers, WEBHOOK_SECRET } from "../support/pulls";
 import { commitFiles, gitSync, scratch } from "../support/scratch";
 import { trainHelpers } from "../support/train";
 import { until } from "../support/until";
+
+/** Six turns and five jobs take about 12 s. On an overloaded machine they have taken ten times that. */
+const WHOLE_WAY_MS = 280_000;
+setDefaultTimeout(WHOLE_WAY_MS + 60_000);
 
 const COMPLAINT = "The value is not good";
 const giteaProgram = findProgram("gitea");
@@ -55,7 +59,7 @@ async function deliver(herd: TestHerd, { provider, moveBase, runCi, readBase }: 
     await runCi?.();
     return (await herd.show(id)).archiveReason === "merged";
   };
-  await until("the session is archived as merged", isMerged, 100_000).catch(async (error) => {
+  await until("the session is archived as merged", isMerged, WHOLE_WAY_MS).catch(async (error) => {
     const state = [await timeline(), await api.call("GET /api/automerge"), await api.call("GET /api/holds")];
     throw new Error(`${error}\n${JSON.stringify(state, null, 1)}\n${await herd.screen(id)}\n${herd.server.log}`);
   });
