@@ -4,7 +4,10 @@ import { inBackground } from "../base/log";
 import type { Train } from "../delivery/train/feature";
 import type { Notifier } from "../herd/notifications/notifier";
 import type { Admission } from "../intake/admission/feature";
+import { autoDrainEnabled } from "../intake/drain/settings";
+import type { Intake } from "../intake/issues/feature";
 import { brokerAddress } from "./address";
+import type { LeasePorts } from "./leases";
 import type { Member } from "./member";
 import { Placer } from "./placer";
 import { fleetRoutes } from "./routes";
@@ -17,13 +20,14 @@ export { fleetMigrations } from "./tables";
 
 export type FleetApi = ReturnType<typeof fleetRoutes>;
 
-/** A train that has not asked for this long has no merge under way. */
-const TRAIN_IDLE_MS = 60_000;
+/** A merge or a start that was allowed this long ago is over. */
+const UNDER_WAY_MS = 60_000;
 
 interface Parts extends Local {
   notifier: Notifier;
   train: Train;
   admission: Admission;
+  issues: Intake;
 }
 
 export async function createFleet(parts: Parts): Promise<Feature<FleetApi>> {
@@ -49,12 +53,20 @@ export async function createFleet(parts: Parts): Promise<Feature<FleetApi>> {
 }
 
 async function createMember(parts: Parts, self: Self, url: string): Promise<Member> {
-  const { settings, events } = parts.herd.context;
+  const { herd, train, issues } = parts;
+  const { settings, events } = herd.context;
   const address = brokerAddress(url, settings.get(credentialsFile), settings.get(authorityFile));
   const { Member } = await import("./member");
-  const member = new Member(parts, self, address, (_kind, _repoPath, idleMs) => idleMs < TRAIN_IDLE_MS);
+  // A drain that is full asks for nothing, and another machine must not start more meanwhile.
+  const isDraining = (repoPath: string): boolean =>
+    settings.get(autoDrainEnabled, repoPath) ||
+    herd.live.values().some(({ record }) => record.auto && record.repoPath === repoPath);
+  const keeps: LeasePorts["keeps"] = (kind, repoPath, idleMs) =>
+    idleMs < UNDER_WAY_MS || (kind === "drain" && isDraining(repoPath));
+  const member = new Member(parts, self, address, keeps);
   await member.load();
-  parts.train.guards.push(({ repoPath }) => member.leases.ask("train", repoPath));
+  issues.gates.push(({ repoPath }) => member.leases.ask("drain", repoPath));
+  train.guards.push(({ repoPath }) => member.leases.ask("train", repoPath));
   // Each machine merges only its own sessions, so trains take turns.
   events.on("mergetrain:landed", (landed) => {
     const release = member.leases.release((kind, repoPath) => kind === "train" && repoPath === landed.repoPath);

@@ -24,13 +24,7 @@ test.skipIf(!NATS_SERVER)(
       for (let n = next++; n < TASKS; n = next++) {
         await until("it is this task's turn", () => n < allowed, RECOVERY_MS);
         const machine = n % 2 === 0 ? rack : lab;
-        // As the CLI does, it asks again with the same key if the sender's own server dies under it.
-        const send = () => desk.start(`task-${n}`, to(machine, true), { "idempotency-key": `key-${n}` });
-        const answer = () =>
-          send().catch((error) =>
-            error.status && error.code !== "dispatch_interrupted" ? Promise.reject(error) : null,
-          );
-        ids.set(`${machine.name} task-${n}`, (await until("the task is accepted", answer, RECOVERY_MS)).id);
+        ids.set(`${machine.name} task-${n}`, (await desk.start(`task-${n}`, to(machine, true))).id);
       }
     }
     const sending = Promise.all(Array.from({ length: SENDERS }, sendTasks));

@@ -8,6 +8,7 @@ import {
   Inbox,
   ListOrdered,
   type LucideIcon,
+  Network,
   Radar,
   Rows3,
   Settings2,
@@ -75,6 +76,11 @@ export const views: View[] = [
     path: "/machine",
     component: onDemand(async () => (await import("../machine/machine-view")).MachineView),
     navigation: { href: "/machine", label: "Machine", icon: Gauge, keys: "g m" },
+  },
+  {
+    path: "/machines",
+    component: onDemand(async () => (await import("../fleet/machines-view")).MachinesView),
+    navigation: { href: "/machines", label: "Machines", icon: Network, keys: "g f" },
   },
   {
     path: "/settings/:tab?",

@@ -1,7 +1,9 @@
 import type { ReactNode } from "react";
+import { navigate } from "wouter/use-browser-location";
 import type { Machine } from "../../src/fleet/wire";
-import type { NewTask } from "../../src/herd/wire";
+import type { Held, NewTask } from "../../src/herd/wire";
 import { Field, Select } from "../ui/field";
+import { toast } from "../ui/toast";
 import { useMachines } from "./use-machines";
 
 export type Where = Pick<NewTask, "target" | "requirements">;
@@ -11,6 +13,11 @@ const NEEDS = "needs ";
 export function optionText({ name, local, connection }: Machine): string {
   if (local) return `${name} (this one)`;
   return connection.state === "connected" ? name : `${name} (when it is back)`;
+}
+
+export function toastSent({ host, waiting }: Held): void {
+  if (!waiting) return toast(`${host?.name} holds the task, to start it later.`);
+  toast(`The task waits for ${host?.name}.`, { action: { title: "Show", run: () => navigate("/machines") } });
 }
 
 /** Nothing on a machine that works alone. */

@@ -2,6 +2,7 @@ import { Search } from "lucide-react";
 import { type ReactNode, useDeferredValue, useRef } from "react";
 import { useCommands } from "../app/commands";
 import { useHerd } from "../data/live";
+import { WaitingTasks } from "../fleet/waiting-tasks";
 import { openNewTask } from "../task/open";
 import { Button } from "../ui/button";
 import { EmptyState, Page, Section } from "../ui/layout";
@@ -32,6 +33,7 @@ export function HerdView(): ReactNode {
       {waiting.length > 0 && <NeedsYou sessions={waiting} />}
       {!filtered && <Away />}
       {!filtered && <HeldTasks />}
+      {!filtered && <WaitingTasks />}
       {repos.map(({ path, name, sessions, offset }, index) => (
         <Section key={path} title={name} note={sessions.length} actions={index === 0 && <ColumnLabels />}>
           <Windowed items={sessions} rowPx={ROW_PX} offset={offset}>

@@ -7,6 +7,7 @@ import { api } from "../data/api";
 import { useStored } from "../data/cell";
 import { sessionPath } from "../data/format";
 import { useApi } from "../data/use-api";
+import { MachinePicker, toastSent, type Where } from "../fleet/machine-picker";
 import { type Outgoing, useDraft } from "../prompt/draft";
 import { PromptEditor } from "../prompt/prompt-editor";
 import { Button, IconButton } from "../ui/button";
@@ -22,7 +23,7 @@ import { RepoPicker } from "./repo-picker";
 
 const MAX_VARIANTS = 8;
 
-interface Form extends When {
+interface Form extends When, Where {
   repoPath: string;
   /** Empty for the default branch. */
   branch: string;
@@ -47,7 +48,18 @@ function toastHeld(count: number): void {
 
 /** Starts the task, and says so with a way to it. The operator stays where they are, free to start the next. */
 async function start(
-  { repoPath, branch, takeOver, choices, planGateEnabled, autopilotEnabled, force, afterSession }: Form,
+  {
+    repoPath,
+    branch,
+    takeOver,
+    choices,
+    planGateEnabled,
+    autopilotEnabled,
+    force,
+    afterSession,
+    target,
+    requirements,
+  }: Form,
   { text, images, headers }: Outgoing,
 ): Promise<void> {
   const task = {
@@ -58,12 +70,14 @@ async function start(
     autopilotEnabled,
     force,
     afterSession,
+    target,
+    requirements,
     ...(branch && (takeOver ? { branch } : { baseBranch: branch })),
   };
   const variants = choices.map((choice) => Object.fromEntries(Object.entries(choice).filter(([, value]) => value)));
   if (variants.length === 1) {
     const session = await api.call("POST /api/sessions", { body: { ...task, ...variants[0] }, headers });
-    if ("held" in session) return toastHeld(1);
+    if ("held" in session) return session.host ? toastSent(session) : toastHeld(1);
     return toast(`Started ${session.desig}.`, { action: { title: "Open", run: () => navigate(sessionPath(session)) } });
   }
   const { sessions, held, errors } = await api.call("POST /api/sessions/variants", {
@@ -179,6 +193,7 @@ export function NewTask({ close }: { close(): void }): ReactNode {
           </Field>
         ))}
         <StartPicker value={form} onChange={change} />
+        <MachinePicker value={form} onChange={change} />
       </div>
       {repos?.length === 0 && (
         <Notice>
