@@ -151,6 +151,8 @@ export interface TranscriptSummary {
   lastMessage: string | null;
   /** For a CLI that writes its usage windows there. */
   usage?: UsageReport | null;
+  /** The last message that the agent queued, while it has not read it. */
+  unread?: string | null;
   /** Whatever else the provider needs in order to go on. */
   carry?: Record<string, string | number>;
 }

@@ -73,7 +73,7 @@ export function readerOf<Entry>(format: TranscriptFormat<Entry>): Omit<Transcrip
 
 function emptySummary(): Summary {
   const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-  return { offset: 0, tokens, question: null, failure: null, lastMessage: null, usage: null, carry: {} };
+  return { offset: 0, tokens, question: null, failure: null, lastMessage: null, unread: null, usage: null, carry: {} };
 }
 
 export function messageStart(text: string): string {

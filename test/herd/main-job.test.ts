@@ -204,3 +204,25 @@ test("a halt stays in force over a steer that claude had queued, and a retry giv
   await until("the steer is carried out", () => existsSync(join(worktreePath, "queued")));
   expect((await herd.modelRequest("touch queued")).split("HOLD: queued")).toHaveLength(2);
 });
+
+test("a steer that claude had only queued when it died is given again, and one that it had read is not", async () => {
+  const { id } = await herd.start("HOLD: first turn\nSAY: first");
+  await herd.modelRequest("HOLD: first turn");
+  const queue = async (text: string) => {
+    await herd.steer(id, text);
+    await herd.when(id, (session) => session.pendingSteers === 0);
+  };
+  await queue("read before the end\nSLEEP: 100000");
+  herd.model.release("first turn");
+  await herd.modelRequest("read before the end");
+  await queue("SAY: unread at the end");
+  await until("claude has noted it", async () => (await herd.screen(id)).includes("Press up"));
+  await api.call("POST /api/sessions/:id/resume", { params: { id }, body: { force: true } });
+  await herd.rested(id);
+  await api.call("POST /api/sessions/:id/resume", { params: { id }, body: { force: true } });
+  await herd.steer(id, "SAY: after both ends");
+  await herd.rested(id);
+  const conversation = await herd.modelRequest("after both ends");
+  for (const text of ["read before the end", "SAY: unread at the end"])
+    expect(conversation.split(text)).toHaveLength(2);
+});

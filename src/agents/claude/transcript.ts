@@ -1,3 +1,4 @@
+import { isSteer } from "../keys";
 import type { Message, Tokens } from "../provider";
 import { closingQuestion, messageStart, type Summary, type TranscriptFormat, toolQuestion } from "../transcripts";
 
@@ -54,6 +55,7 @@ export const claudeFormat: TranscriptFormat<Entry> = {
     if (entry.type === "assistant") countTokens(summary, entry);
     if (entry.isSidechain) return;
     if (entry.type === "assistant") return applyReply(summary, entry);
+    trackQueue(summary, entry);
     const answered = blocksOf(entry).some(
       (block) => block.tool_use_id && block.tool_use_id === summary.carry.questionId,
     );
@@ -63,6 +65,15 @@ export const claudeFormat: TranscriptFormat<Entry> = {
     if (prompted) summary.failure = null;
   },
 };
+
+/** A message leaves the queue by being removed, taken back, or dequeued, after which it has a line of its own. */
+function trackQueue(summary: Summary, entry: Entry): void {
+  const taken = claudeFormat.taken(entry);
+  if (entry.operation === "enqueue") summary.unread = taken ?? summary.unread;
+  if (!summary.unread || entry.operation === "enqueue") return;
+  const left = entry.operation === "remove" ? typedText(entry.content) : taken;
+  if (entry.operation?.startsWith("pop") || (left && isSteer(left, summary.unread))) summary.unread = null;
+}
 
 function applyReply(summary: Summary, entry: Entry): void {
   const text = textOf(entry.message?.content);

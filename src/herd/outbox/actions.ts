@@ -8,14 +8,14 @@ import type { Herd } from "../herd";
 import { attachUploads } from "../sessions/uploads";
 import { agentEnvironment } from "../sessions/environment";
 import type { LiveSession } from "../sessions/live";
-import { haltOf } from "../sessions/projection";
 import { designation } from "../sessions/record";
 import { resume } from "../sessions/resume";
 import { readScreen } from "../sessions/screen";
 import { AFTER_KEY_MS } from "../sessions/terminal";
 import type { SteerRow } from "../tables";
 import type { Block } from "../wire";
-import { addSteer, findSteer, listSteers, requeueTask, settleSteer } from "./steers";
+import { addSteer, findSteer, requeueTask, settleSteer } from "./steers";
+import { requeueReturned } from "./unread";
 
 /** How long a caller waits for the terminal to show the effect of a key, so that its next read is not stale. */
 const EFFECT_MS = 3000;
@@ -211,21 +211,4 @@ export async function retry(
     herd.changed(session);
   }
   return { resumed, steered: sessions.length };
-}
-
-/**
- * A claude that is stopped before its first word takes the prompt out of the conversation and puts it back into the
- * composer, which the next steer empties. So it cannot go on unless it is told again.
- */
-function requeueReturned(herd: Herd, session: LiveSession): Promise<void> {
-  return herd.exclusive(session, async () => {
-    if (haltOf(session)?.reason !== "operator" || session.record.emptyAtInput !== session.agent?.state.inputs) return;
-    await pause(herd.context.clock, session.quietUntil - herd.now());
-    await readScreen(herd, session);
-    const reading = session.screen?.reading;
-    if (reading?.kind !== "composer" || reading.draft === "" || session.pending[0]?.attempt) return;
-    const delivered = (await listSteers(herd, session.id)).findLast(({ state }) => state === "delivered");
-    const text = session.lastPrompt ?? delivered?.text;
-    if (text) await addSteer(herd, session, { text, source: "operator", first: true });
-  });
 }

@@ -11,6 +11,7 @@ import { confineAgent, confineProgram } from "../confinement/confine";
 import type { Herd } from "../herd";
 import { takeCheckpoint } from "../history/checkpoints";
 import { acknowledge } from "../outbox/steers";
+import { requeueUnread } from "../outbox/unread";
 import { bypassPermissions, hooksIngest, tuiDisableMouse, tuiFullscreen } from "../settings";
 import { readRepoFile } from "../worktree/repo-file";
 import { adoptConversation } from "./conversation";
@@ -106,7 +107,10 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
   const launched = await confineAgent(herd, sessionCell(herd, session, "agent"), provider, spec);
 
   if (record.stage === "setup") await takeCheckpoint(herd, session, "start", "Before the agent started");
-  if (!resume) {
+  if (resume) {
+    await closeTerminal(herd, session);
+    await requeueUnread(herd, session);
+  } else {
     const conversation =
       launched.conversationId === null ? null : { id: launched.conversationId, transcriptPath: null };
     await adoptConversation(herd, session, conversation);

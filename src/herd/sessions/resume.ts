@@ -3,6 +3,7 @@ import { errorMessage, Fault, toFault } from "../../base/errors";
 import { fenceUntrusted, truncate } from "../../base/text";
 import type { Herd } from "../herd";
 import { addSteer, requeueTask } from "../outbox/steers";
+import { requeueUnread } from "../outbox/unread";
 import type { AgentChoice } from "../wire";
 import { restoreWorkspace } from "../worktree/archive";
 import { workspaceExists } from "../worktree/create";
@@ -80,6 +81,7 @@ export function relaunch(herd: Herd, session: LiveSession, request: AgentChoice 
       await locateConversation(herd, session);
       if (!sameAgent || request.fresh) {
         await closeTerminal(herd, session);
+        await requeueUnread(herd, session);
         await requeueTask(herd, session);
         if (record.prompted)
           await addSteer(herd, session, { text: await handoff(session), source: "task", first: true });
