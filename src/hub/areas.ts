@@ -1,5 +1,5 @@
 // An index of claims and changes by the folders that they lie in, so that a call reads only its neighbours.
-// Two patterns can meet only if one's literal prefix starts the other's: `=p` marks a prefix, `<p` each start of one.
+// Two patterns can meet only if one's literal prefix starts the other's. A key is such a prefix, and ends in a slash.
 import { type RawBuilder, sql } from "kysely";
 import type { Db } from "../base/database";
 import { inChunks, type Scope } from "./core";
@@ -11,22 +11,26 @@ type AreaTable = "hub_claim_areas" | "hub_change_areas";
 const DEPTH = { hub_claim_areas: 6, hub_change_areas: 3 };
 const MAX_KEY_LENGTH = 200;
 const TAG_LENGTH = 20;
+/** Sorts right after the slash. */
+const AFTER_SLASH = "0";
 
 /** The scope is part of each key: with columns of its own, PostgreSQL reads the whole scope until it has statistics. */
-function scopeTag({ workspace_id, repo }: Scope): string {
-  return Bun.CryptoHasher.hash("sha256", `${workspace_id} ${repo}`, "base64").slice(0, TAG_LENGTH);
+function rootKey({ workspace_id, repo }: Scope): string {
+  return `${Bun.CryptoHasher.hash("sha256", `${workspace_id} ${repo}`, "base64url").slice(0, TAG_LENGTH)}/`;
 }
 
-function keys(table: AreaTable, areas: Area[], whole: string, start: string): string[] {
-  const found = new Set<string>();
-  for (const pattern of areas.flatMap((area) => area.include)) {
-    const prefix = pattern.prefix.slice(0, DEPTH[table]);
-    const key = (length: number): string => prefix.slice(0, length).join("/").slice(0, MAX_KEY_LENGTH).toWellFormed();
-    found.add(whole + key(prefix.length));
-    for (let length = 0; length <= prefix.length; length++) found.add(start + key(length));
-  }
-  return [...found];
+/** For each pattern, the keys of its prefix's starts, from the root to the whole prefix. */
+function trails(table: AreaTable, root: string, areas: Area[]): string[][] {
+  return areas
+    .flatMap((area) => area.include)
+    .map(({ prefix }) => {
+      const trail = [root];
+      for (const name of prefix.slice(0, DEPTH[table])) trail.push(`${trail.at(-1)}${name.toWellFormed()}/`);
+      return trail.filter((key) => key.length <= MAX_KEY_LENGTH);
+    });
 }
+
+const ends = (found: string[][]): string[] => [...new Set(found.flatMap((trail) => trail.slice(-1)))];
 
 export async function indexAreas(
   db: Db,
@@ -34,26 +38,27 @@ export async function indexAreas(
   scope: Scope,
   owners: [id: string, Area[]][],
 ): Promise<void> {
-  const tag = scopeTag(scope);
+  const root = rootKey(scope);
   const rows = owners.flatMap(([owner_id, areas]) =>
-    keys(table, areas, `${tag}=`, `${tag}<`).map((key) => ({ key, owner_id })),
+    ends(trails(table, root, areas)).map((key) => ({ key, owner_id })),
   );
   for (const chunk of inChunks(rows)) await db.insertInto(table).values(chunk).execute();
 }
 
-/** Past this many keys, reading the whole repository is cheaper. */
-const MAX_SEARCH_KEYS = 400;
+/** Past this many folders, reading the whole repository is cheaper. */
+const MAX_SEARCHED = 64;
 
 /** A subquery for the ids of all that may overlap `areas`. */
 export function neighbours(table: AreaTable, scope: Scope, areas: Area[]): RawBuilder<string> {
-  const tag = scopeTag(scope);
-  const wanted = keys(table, areas, `${tag}<`, `${tag}=`);
-  const list = sql.join(wanted.length > MAX_SEARCH_KEYS ? [`${tag}<`] : wanted);
-  return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE key IN (${list}))`;
+  const root = rootKey(scope);
+  const all = trails(table, root, areas);
+  const found = ends(all).length > MAX_SEARCHED ? [[root]] : all;
+  const above = sql.join([...new Set(found.flat())]);
+  const below = ends(found).map((key) => sql` OR (key > ${key} AND key < ${key.slice(0, -1) + AFTER_SLASH})`);
+  return sql`(SELECT owner_id FROM ${sql.raw(table)} WHERE key IN (${above})${sql.join(below, sql``)})`;
 }
 
-/** Whether the area row `b` lies at or below the whole prefix that the row `a` marks. */
+/** Whether the area row `b` lies at or below the row `a`. */
 export function liesWithin(a: string, b: string): RawBuilder<boolean> {
-  return sql.raw(`substr(${a}.key, ${TAG_LENGTH + 1}, 1) = '='
-    AND ${b}.key = substr(${a}.key, 1, ${TAG_LENGTH}) || '<' || substr(${a}.key, ${TAG_LENGTH + 2})`);
+  return sql.raw(`${b}.key >= ${a}.key AND ${b}.key < substr(${a}.key, 1, length(${a}.key) - 1) || '${AFTER_SLASH}'`);
 }

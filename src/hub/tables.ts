@@ -112,8 +112,11 @@ const WORKSPACE = `workspace_id ${owned("hub_workspaces")}`;
 /** Spares SQLite a second tree for each row. PostgreSQL has no such clause. */
 const KEYED = "WITHOUT ROWID";
 
+/** Keys are searched by range. SQLite has no other order, and no such name for it. */
+const BYTE_ORDER = 'COLLATE "C"';
+
 const areas = (table: string, owner: string): string => `
-  CREATE TABLE ${table} (key TEXT NOT NULL, owner_id ${owned(owner)}, PRIMARY KEY (key, owner_id)) ${KEYED};
+  CREATE TABLE ${table} (key TEXT ${BYTE_ORDER} NOT NULL, owner_id ${owned(owner)}, PRIMARY KEY (key, owner_id)) ${KEYED};
   CREATE INDEX ${table}_owner ON ${table} (owner_id)`;
 
 const FIRST_SCHEMA = `
@@ -155,7 +158,7 @@ export const hubMigrations: Migration[] = [
     name: "hub-1",
     async up(db) {
       const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
-      const schema = isSqlite ? FIRST_SCHEMA : FIRST_SCHEMA.replaceAll(KEYED, "");
+      const schema = FIRST_SCHEMA.replaceAll(isSqlite ? BYTE_ORDER : KEYED, "");
       for (const statement of schema.split(";")) await sql.raw(statement).execute(db);
     },
   },
