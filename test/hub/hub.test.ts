@@ -2,6 +2,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "bun:test";
 import { migrate, openSqlite } from "../../src/base/database";
 import { createHub, hubMigrations } from "../../src/hub/hub";
+import { areasOverlap, parseGlobs } from "../../src/hub/glob";
 import { openPostgres } from "../../src/hub/postgres";
 import { fakeClock } from "../support/clock";
 import { hasPostgres, startPostgres } from "../support/postgres";
@@ -143,6 +144,26 @@ describe.each(hasPostgres ? ["SQLite", "PostgreSQL"] : ["SQLite"])("on %s", (kin
     expect(await seen()).toEqual([]);
     expect((await call("team", "GET /workspace/landscape")).tasks).toMatchObject([{ status: "dropped" }]);
     expect((await a.send("work", { intent: "Long", pathGlobs: ["a"], ttlSeconds: 3e9 })).status).toBe(200);
+  });
+
+  test("the index of areas hides no overlap, however names sort and however long they are", async () => {
+    const { hub, join } = await open();
+    const [a, b] = [await join(), await join()];
+    const long = "n".repeat(190);
+    const folders = ["a", "a-b", "a0", "a/b", "a/-", "a/é/😀", "a/1/2/3/4/5/6/7", long, `${long}/x`];
+    const globs = ["**/*.md", ...folders.flatMap((folder) => [`${folder}/**`, `${folder}/x.ts`])];
+    const meeting = (glob) => globs.filter((other) => areasOverlap(parseGlobs([glob]), parseGlobs([other]))).length;
+    for (const glob of globs) await a.work(glob);
+    for (const glob of globs) {
+      const { landscape } = await b.send("work", { intent: "x", pathGlobs: [glob], compact: true });
+      expect([glob, landscape.totals.conflicts]).toEqual([glob, meeting(glob)]);
+    }
+    expect((await hub.board()).overlaps).toHaveLength(
+      Math.min(
+        100,
+        globs.map(meeting).reduce((sum, n) => sum + n),
+      ),
+    );
   });
 
   test("a compact reply lists what concerns the caller and counts the rest", async () => {
