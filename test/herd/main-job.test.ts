@@ -145,13 +145,14 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
     expect(retried).toEqual({ resumed: 0, steered: 1, total: 1 });
     expect(await herd.rested(id)).toMatchObject({ phase: "idle", haltReason: null });
     if (agentProvider === "claude") return; // With an API key, claude retries a 429 instead.
+    // From here on, a new task for codex is held unless it is forced.
     await herd.steer(id, "FAIL: limit");
     expect(await herd.rested(id)).toMatchObject({ phase: "halted", haltReason: "usage_limit" });
     expect(await herd.hold(id)).toBe("halted-usage");
   });
 
   test("stops at a halt, and its next steer is not joined to the prompt that came back", async () => {
-    const { id } = await herd.start(`SLEEP: 100000\nSAY: never for ${agentProvider}`, { agentProvider });
+    const { id } = await herd.start(`SLEEP: 100000\nSAY: never for ${agentProvider}`, { agentProvider, force: true });
     await herd.modelRequest(`never for ${agentProvider}`);
     await herd.when(id, (session) => session.lastState === "working");
     expect(await api.call("POST /api/halt")).toEqual({ halted: 1 });
@@ -162,7 +163,7 @@ describe.each(PROVIDERS)("%s", (agentProvider) => {
   });
 
   test("is stranded when its host dies, and resumes the newest conversation", async () => {
-    const { id } = await herd.start("SAY: the old conversation", { agentProvider });
+    const { id } = await herd.start("SAY: the old conversation", { agentProvider, force: true });
     const first = await herd.rested(id);
     await herd.steer(id, agentProvider === "claude" ? "/clear" : "/new");
     if (agentProvider === "codex") {
