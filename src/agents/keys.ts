@@ -16,6 +16,10 @@ const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp)["']?(?=[^\S\n]*$| +\/)/gim;
 /** Hides such an ending. claude removes it again before the model reads the text. */
 const ZERO_WIDTH_SPACE = "\u200b";
 
+const FENCED = /<untrusted-data [^]*?(?:<\/untrusted-data>|$)/g;
+/** Not a bare word, such as a decorator or a login, which leads nowhere but to a file at the top of the worktree. */
+const MENTION = /(?<![!-~])@(?=["~]|\S*[./])/g;
+
 /** A composer scrolls, so it can hold this many rows more than it shows. */
 const HIDDEN_DRAFT_ROWS = 40;
 
@@ -40,14 +44,29 @@ export function paste(text: string): string {
   return `\x1b[200~${text}\x1b[201~`;
 }
 
+/** claude attaches any file that is named with `@`, wherever it lies. Someone else's text must not choose one. */
+export function hideMentions(text: string): string {
+  return text.replace(FENCED, (fenced) => fenced.replace(MENTION, "\\@"));
+}
+
 export function hideImages(text: string): string {
   return plainText(text).replace(IMAGE_NAME, `$&${ZERO_WIDTH_SPACE}`);
 }
 
-export function steerKeys(text: string, { asCommand }: { asCommand: boolean }): string {
+/** Tells an agent of a file in its worktree. claude puts an image that is named with `@` into its request. */
+export function attachmentLine(path: string): string {
+  return /\.(?:png|jpe?g|gif|webp)$/i.test(path) ? `- @${path} (image)` : `- \`${path}\``;
+}
+
+export function attachedImages(text: string): string[] {
+  return text.match(/(?<=^- @)\.shepherd-uploads\/[^\s/]+(?= \(image\)$)/gm) ?? [];
+}
+
+/** Each of `images` is pasted alone, which is how codex takes a path for a picture. */
+export function steerKeys(text: string, { asCommand }: { asCommand: boolean }, images: string[] = []): string {
   const body = asCommand ? plainText(text).trimStart() : messageText(text);
   // After a final `\`, `$name` or `@file`, Enter would continue the line or accept a completion.
-  return paste(`${body} `) + ENTER;
+  return [`${body} `, ...images].map(paste).join("") + ENTER;
 }
 
 export function answerText(text: string): string {

@@ -243,7 +243,7 @@ test("an upload reaches the worktree and stays out of the diff", async () => {
   const { path } = await api.call("POST /api/uploads", { form });
   const { id, worktreePath } = await herd.start("SAY: a picture", { images: [path] });
   await herd.rested(id);
-  const [, copy = ""] = /`(\.shepherd-uploads\/[^`]+my_shot\.png)`/.exec(await herd.modelRequest("a picture")) ?? [];
+  const [, copy = ""] = /@(\.shepherd-uploads\/\S+my_shot\.png)/.exec(await herd.modelRequest("a picture")) ?? [];
   expect(read(worktreePath, copy)).toBe("pixels");
   expect(gitSync(worktreePath, "status", "--porcelain")).toBe("");
 });

@@ -1,6 +1,6 @@
 import { commandList } from "../commands";
 import { contextReply, readHook } from "../hooks";
-import { clearKeys, ESCAPE, isSteer, steerKeys } from "../keys";
+import { attachedImages, clearKeys, ESCAPE, isSteer, steerKeys } from "../keys";
 import { findProgram } from "../program";
 import type { AgentProvider } from "../provider";
 import { readerOf } from "../transcripts";
@@ -37,7 +37,7 @@ export const codex: AgentProvider = {
   readHook,
   contextReply,
   readScreen: readCodexScreen,
-  steerKeys,
+  steerKeys: (text, options) => steerKeys(text, options, attachedImages(text)),
   answerKeys: codexAnswerKeys,
   clearKeys,
   interruptKeys: ESCAPE,

@@ -2,6 +2,7 @@
 import { constants, existsSync } from "node:fs";
 import { copyFile, lstat, mkdir, open, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { attachmentLine } from "../../agents/keys";
 import { Fault } from "../../base/errors";
 import { makePrivateDir } from "../../base/files";
 import type { Herd } from "../herd";
@@ -56,7 +57,7 @@ export async function attachUploads(
       const copy = join(FOLDER, `${basename(dirname(path)).slice(0, 8)}-${name}`);
       if (!existsSync(path)) return `- (${name} was attached too, but its upload has expired)`;
       await createOnce(join(pinned, basename(copy)), (target) => copyFile(path, target, constants.COPYFILE_EXCL));
-      return `- \`${copy}\``;
+      return attachmentLine(copy);
     }),
   );
   return `\n\nAttached files, which you can open:\n${lines.join("\n")}`;
