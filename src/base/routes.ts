@@ -4,8 +4,19 @@ import type { z } from "zod";
 /** `read` < `submit` < `full`. `coordinate` reaches only the hub, and `full` includes it. */
 export type Scope = "read" | "submit" | "full" | "coordinate";
 
+const INCLUDED: Record<string, Scope[]> = {
+  read: ["read"],
+  submit: ["read", "submit"],
+  full: ["read", "submit", "full", "coordinate"],
+  coordinate: ["coordinate"],
+};
+
+export function grants(held: Scope, needed: Route["scope"]): boolean {
+  return INCLUDED[held]?.some((scope) => scope === needed) ?? false;
+}
+
 export type Caller =
-  | { kind: "operator"; scope: Scope; via: "cookie" | "local" | "env" | "token"; tokenId?: string }
+  | { kind: "operator"; scope: Scope; via: "cookie" | "local" | "env" | "token" | "assistant"; tokenId?: string }
   /** An agent, with its session's key, on the ingress listener. */
   | { kind: "session"; sessionId: string }
   | { kind: "anonymous" };

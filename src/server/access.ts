@@ -1,13 +1,6 @@
 import { Fault } from "../base/errors";
-import type { Caller, Route, Scope } from "../base/routes";
+import { type Caller, grants, type Route } from "../base/routes";
 import type { Features } from "./features";
-
-const INCLUDED: Record<string, Scope[]> = {
-  read: ["read"],
-  submit: ["read", "submit"],
-  full: ["read", "submit", "full", "coordinate"],
-  coordinate: ["coordinate"],
-};
 
 export function unauthorized(message = ""): Fault {
   return new Fault(401, "unauthorized", message);
@@ -32,7 +25,7 @@ export function authorize({ listener, key, rule, caller, id }: Access, sessions:
   if (caller.kind === "anonymous") throw unauthorized();
   if (caller.kind === "operator") {
     const revokesItself = key === "DELETE /api/access-tokens/:id" && caller.tokenId === id;
-    if (revokesItself || INCLUDED[caller.scope]?.some((scope) => scope === rule.scope)) return;
+    if (revokesItself || grants(caller.scope, rule.scope)) return;
     throw insufficientScope();
   }
   if (sessions.isJob(caller.sessionId) && !(key.includes(" /api/jobs/:id/") && id === caller.sessionId)) {

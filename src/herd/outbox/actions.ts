@@ -66,7 +66,13 @@ export function cancelSteer(herd: Herd, session: LiveSession, steerId: string): 
 }
 
 /** Answers the menu on screen by number, label or free text, or else the question that ended the turn. */
-export async function answer(herd: Herd, session: LiveSession, text: string, blockId?: string): Promise<void> {
+export async function answer(
+  herd: Herd,
+  session: LiveSession,
+  text: string,
+  blockId?: string,
+  source = "operator",
+): Promise<void> {
   // The status record comes a moment before the menu is drawn.
   const drawn = (): boolean =>
     session.view?.session.lastState !== "blocked" || session.view.block?.options[0] !== undefined;
@@ -88,7 +94,7 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
     // Agents can read the timeline, and what answers a login is a credential.
     const given = option?.label ?? (block.shape === "awaiting-input" ? "a code" : text);
     const asked = truncate(block.title, TOLD_TITLE_CHARS);
-    await herd.tell(session.id, "answered", `The operator answered "${asked}" with: ${given}`);
+    await herd.tell(session.id, "answered", `The ${source} answered "${asked}" with: ${given}`);
     return block;
   });
   if (answered) {
@@ -101,7 +107,7 @@ export async function answer(herd: Herd, session: LiveSession, text: string, blo
     throw new Fault(409, "nothing_to_answer", message);
   }
   const options = question.options.map((label) => ({ label }));
-  await addSteer(herd, session, { text: pick(options, text)?.label ?? text, source: "operator" });
+  await addSteer(herd, session, { text: pick(options, text)?.label ?? text, source });
 }
 
 /** A label wins over a number, for options that are themselves numbers. */
@@ -198,6 +204,7 @@ export async function retry(
   herd: Herd,
   sessions: LiveSession[],
   text: string,
+  source = "operator",
 ): Promise<{ resumed: number; steered: number }> {
   let resumed = 0;
   for (const session of sessions) {
@@ -206,8 +213,7 @@ export async function retry(
     if (await resume(herd, session, {})) resumed++;
     await herd.update(session, { halt: null });
     // A task that has not reached its agent yet says all there is to say.
-    if (session.record.prompted || session.pending.length === 0)
-      await addSteer(herd, session, { text, source: "operator" });
+    if (session.record.prompted || session.pending.length === 0) await addSteer(herd, session, { text, source });
     herd.changed(session);
   }
   return { resumed, steered: sessions.length };

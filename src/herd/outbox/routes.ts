@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { route } from "../../base/routes";
+import { type Caller, route } from "../../base/routes";
 import type { Herd } from "../herd";
 import { designation } from "../sessions/record";
 import { AgentText, Ok, Steer, Uploads } from "../wire";
@@ -10,6 +10,11 @@ const RETRY_TEXT = "You were stopped before you finished. Check where the work s
 const ok = { ok: true } as const;
 
 export function outboxRoutes(herd: Herd) {
+  /** Only the operator's own word runs a command, or counts as a plan's go-ahead. */
+  function sourceOf(caller: Caller): string {
+    if (caller.kind === "session") return designation(herd.active(caller.sessionId).record);
+    return caller.kind === "operator" && caller.via === "assistant" ? "assistant" : "operator";
+  }
   return {
     "POST /api/sessions/:id/reply": route({
       summary: "Queue a steer. It is stored before this answers; an Idempotency-Key header makes a retry safe",
@@ -26,7 +31,7 @@ export function outboxRoutes(herd: Herd) {
       response: Ok.extend({ steer: Steer }),
       async handle({ params, body, caller, request }) {
         const session = herd.task(params.id);
-        const source = caller.kind === "session" ? designation(herd.active(caller.sessionId).record) : "operator";
+        const source = sourceOf(caller);
         const row = await steer(herd, session, { ...body, source, dedupeKey: request.headers.get("idempotency-key") });
         return { ...ok, steer: steerView(row, session) };
       },
@@ -62,7 +67,8 @@ export function outboxRoutes(herd: Herd) {
         block: z.string().optional().describe("The id of the block that is being answered"),
       }),
       response: Ok,
-      handle: ({ params, body }) => answer(herd, herd.task(params.id), body.answer, body.block).then(() => ok),
+      handle: ({ params, body, caller }) =>
+        answer(herd, herd.task(params.id), body.answer, body.block, sourceOf(caller)).then(() => ok),
     }),
     "POST /api/sessions/:id/interrupt": route({
       summary: "End the agent's turn",
@@ -82,9 +88,9 @@ export function outboxRoutes(herd: Herd) {
       scope: "full",
       body: z.strictObject({ ids: z.array(z.string()).max(1000), text: AgentText.default(RETRY_TEXT) }),
       response: z.object({ resumed: z.number(), steered: z.number(), total: z.number() }),
-      async handle({ body }) {
+      async handle({ body, caller }) {
         const sessions = [...new Set(body.ids.map((id) => herd.task(id)))];
-        return { ...(await retry(herd, sessions, body.text)), total: sessions.length };
+        return { ...(await retry(herd, sessions, body.text, sourceOf(caller))), total: sessions.length };
       },
     }),
   };
