@@ -20,6 +20,7 @@ const HOLDS = Object.keys({
   "quota-review": 0,
   "quota-rework": 0,
   "blocked-generic": 0,
+  "browser-login": 0,
   "plan-rework": 0,
   "critic-rework": 0,
   "pr-conflict": 0,

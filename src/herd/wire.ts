@@ -117,6 +117,7 @@ export const Hold = z.object({
     "plan-question",
     "plan-ready",
     "queue-approval",
+    "browser-login",
     "critic-rework",
     "pr-conflict",
     "pr-escalated",

@@ -138,6 +138,12 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
         </Reason>
       );
     }
+    case "browser-login":
+      return (
+        <Reason text={hold.params?.reason}>
+          <LinkButton href={`/browser?${new URLSearchParams({ repo: session.repoPath })}`}>Open the browser</LinkButton>
+        </Reason>
+      );
     case "steer-failed":
       return <FailedSteer id={session.id} />;
   }

@@ -34,6 +34,7 @@ const HOLDS: Record<Hold["code"], State> = {
   "plan-question": { kind: "asking", label: "Plan questions" },
   "plan-ready": { kind: "asking", label: "Plan ready" },
   "queue-approval": { kind: "asking", label: "Steps to approve" },
+  "browser-login": { kind: "asking", label: "Needs a login" },
   "critic-rework": { kind: "asking", label: "Has findings" },
   "pr-conflict": { kind: "failed", label: "Conflict" },
   "pr-escalated": { kind: "asking", label: "PR needs you" },

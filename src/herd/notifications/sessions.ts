@@ -23,6 +23,7 @@ const HEADLINES: Partial<Record<Hold["code"], string>> = {
   "blocked-awaiting-input": "needs input",
   "blocked-stall": "has stalled",
   "blocked-generic": "needs input",
+  "browser-login": "needs a login",
   question: "has a question",
   "halted-usage": "reached its usage limit",
   "steer-failed": "did not get a steer",
