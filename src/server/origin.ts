@@ -3,6 +3,9 @@ import { isIP } from "node:net";
 import { Fault } from "../base/errors";
 import { isLoopback } from "../base/loopback";
 
+/** The id follows from `key` in extension/manifest.json. Anyone can copy that, so the extension needs a token too. */
+const CAPTURE_ORIGIN = "chrome-extension://eiclgmccemacoaeocedddabdlkihjheo";
+
 export type OriginGuard = (headers: Headers, hasToken: boolean) => void;
 
 export function originGuard(allowedHosts: string[]): OriginGuard {
@@ -30,7 +33,7 @@ export function originGuard(allowedHosts: string[]): OriginGuard {
       throw new Fault(403, "forbidden_host", message);
     }
     const sent = headers.get("origin");
-    if (sent === null) return;
+    if (sent === null || (hasToken && sent === CAPTURE_ORIGIN)) return;
     const origin = URL.parse(sent);
     if (origin && (isOwnPage(origin, host) || (hasToken && isListed(origin.hostname)))) return;
     const message = `A page from ${sent} may not use this server. If that is its own address behind a proxy, add it to SHEPHERD_ALLOWED_HOSTS.`;

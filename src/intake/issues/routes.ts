@@ -58,7 +58,7 @@ export function issueRoutes(parts: Parts, drain: Drain, backlogs: Backlogs, upNe
     }),
     "POST /api/issues": route({
       summary: "File an issue",
-      scope: "full",
+      scope: "submit",
       body: NewIssue,
       response: ListedIssue.extend({ slug: z.string() }),
       status: 201,
