@@ -176,3 +176,18 @@ test("the drain starts only what trusted people wrote, by priority, up to its ca
   ).toEqual([]);
   await cli(["drain", "stop", "--repo", path]);
 });
+
+test("a held issue is claimed once, and released when it is discarded", async () => {
+  const { api, herd } = intake;
+  const { repo, path } = await intake.addRepo("held");
+  const issue = addIssue(repo);
+  const issueRef = { number: 1, title: issue.title, url: "https://github.com/owner/held/issues/1" };
+  const first = await herd.start("First", { repoPath: path });
+  const body = { repoPath: path, prompt: "Fix it", issueRef, afterSession: first.id };
+  const { id } = await api.call("POST /api/sessions", { body });
+  await until("it is claimed", () => issue.labels.length === 1);
+  const again = await api.call("POST /api/up-next/start", { body: { items: [{ repoPath: path, issueRef }] } });
+  expect(again.held).toEqual([{ id, repoPath: path, number: 1, reused: true }]);
+  await api.call("DELETE /api/held/:id", { params: { id } });
+  await until("it is released", () => issue.labels.length === 0);
+});

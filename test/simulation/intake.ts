@@ -234,6 +234,7 @@ export class IntakeScene {
       retire: async () => world.require(false, "what the train merges is not retired"),
       integrate: server.request((id) => this.integrate(id)),
       follow: () => ({ read: server.request(read), merge: server.request(merge), stop: () => {} }),
+      warn: (message) => world.say("put off", message),
       notify: (_repo, _epic, reason) => world.say("notice", reason),
     } as unknown as Ports;
   }

@@ -25,7 +25,7 @@ export async function act(desk: Desk, facts: Facts, deed: Deed): Promise<void> {
   if (deed.act === "integrate") return ports.integrate(claim.id, pr?.headSha ?? "");
   const forge = await ports.forge(desk.repoPath);
   if (deed.act === "label") {
-    await forge.issues.addLabel(claim.issue, ACTIVE_LABEL).catch(ifGone);
+    await forge.issues.addLabel(claim.issue, ACTIVE_LABEL).catch(ifDenied);
     return desk.update(changeClaim(claim, { stage: "claimed" }));
   }
   if (deed.act === "release" || !pr) return release(desk, forge, claim, "Its last task ended with nothing merged.");
@@ -39,7 +39,8 @@ export async function act(desk: Desk, facts: Facts, deed: Deed): Promise<void> {
     return desk.update(changeClaim(claim, { linkedPr: pr.number }));
   }
   // Left open, the drain's issue would be started again.
-  if (claim.auto || (await isResolvedBy(desk, forge, claim, header))) await forge.issues.close(claim.issue);
+  if (claim.auto) await forge.issues.close(claim.issue);
+  else if (await isResolvedBy(desk, forge, claim, header)) await forge.issues.close(claim.issue).catch(ifDenied);
   return release(desk, forge, claim, "Its pull request is merged.");
 }
 
@@ -55,9 +56,11 @@ export async function readQueue(desk: Desk): Promise<void> {
   }
 }
 
-/** An issue that was deleted has no label to set or remove. */
-function ifGone(error: unknown): void {
-  if (!isForgeFault(error, "forge_not_found")) throw error;
+/** The issue was deleted, or the token may only read the repository, as with a fork's upstream. Trying again is no use. */
+function ifDenied(error: unknown): void {
+  const isDenied =
+    isForgeFault(error, "forge_not_found", "forge_refused", "forge_auth") && error.details.status !== 401;
+  if (!isDenied) throw error;
 }
 
 async function link(forge: IssueForge, { issue, epicParent }: Claim, pr: PrHeader): Promise<void> {
@@ -76,7 +79,7 @@ async function isResolvedBy(desk: Desk, forge: IssueForge, { issue }: Claim, pr:
 
 async function release(desk: Desk, forge: IssueForge, claim: Claim, reason: string): Promise<void> {
   const isShared = desk.record.claims.some(({ id, issue }) => issue === claim.issue && id !== claim.id);
-  if (!isShared) await forge.issues.removeLabel(claim.issue, ACTIVE_LABEL).catch(ifGone);
+  if (!isShared) await forge.issues.removeLabel(claim.issue, ACTIVE_LABEL).catch(ifDenied);
   await desk.update((record) => {
     dropClaim(claim)(record);
     record.resting[claim.issue] ??= { until: desk.ports.clock.now() + REST_MS, reason };

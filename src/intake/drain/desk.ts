@@ -56,6 +56,7 @@ export class Desk {
     const now = this.ports.clock.now();
     const count = (this.troubles.get(key)?.count ?? 0) + 1;
     const until = Math.max(rateLimitEnd(error) ?? 0, now + Math.min(RETRY_MS.first * 2 ** (count - 1), RETRY_MS.most));
+    if (count === 1) this.ports.warn(`In ${this.repoPath}, the step "${key}" is put off`, error);
     this.troubles.set(key, { reason: errorMessage(error), count, until });
   }
 

@@ -39,7 +39,8 @@ export async function startDrain({ herd, pulls }: Parts, drain: Drain): Promise<
     pulls.driver.onChange(pokeOwner),
     events.on("session:archived", ({ id }) => pokeOwner(id)),
     events.on("session:new", (session) => {
-      if (session.issueNumber !== null)
+      // A session with a host is another machine's, and so is its claim.
+      if (session.issueNumber !== null && !session.host)
         inBackground("Claiming an issue", askClaim(drain, session, session.issueNumber));
     }),
     events.on("held:changed", pokeAll),

@@ -1,4 +1,5 @@
 // The real ports: the herd, its pull requests and the admission step.
+import { log } from "../../base/log";
 import { currentVerdict } from "../../delivery/critic/decide";
 import { blockers } from "../../delivery/pulls/blockers";
 import { draftMode } from "../../delivery/pulls/settings";
@@ -21,6 +22,7 @@ export function herdPorts(parts: Parts): Ports {
     clock,
     events,
     defaultBranch,
+    warn: log.warn,
     gates: [],
     admit: admission.admit,
     save: (repoPath, record) => saveRecord(db, repoPath, record),

@@ -37,5 +37,6 @@ export interface Ports {
   retire(id: string): Promise<void>;
   integrate(id: string, headSha: string): Promise<void>;
   follow(repoPath: string, number: number, changed: () => void): LandingWatch;
+  warn(message: string, error: unknown): void;
   notify(repoPath: string, epic: EpicRecord, reason: string): void;
 }

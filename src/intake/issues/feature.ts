@@ -75,7 +75,7 @@ function followChanges(parts: Parts, drain: Drain, backlogs: Backlogs, upNext: U
   drain.listeners.add((repoPath, hasEnded) => (hasEnded ? changedOnForge(repoPath) : upNext.changed()));
   parts.pulls.deliveries.add(changedOnForge);
   const releases = [
-    events.on("session:new", (session) => warnOfInjection(parts, session)),
+    events.on("session:new", (session) => session.host || warnOfInjection(parts, session)),
     events.on("session:changed", ({ id, changes }) => {
       if (changes.archiveReason === "merged") backlogs.expire(parts.herd.live.get(id)?.record.repoPath ?? "");
     }),

@@ -27,11 +27,15 @@ export function startIssues(parts: Parts, drain: Drain, { items, ...choice }: St
       if (!earlier && claim.auto) throw new Fault(409, "issue_claimed", "The drain is starting it.");
     }
     const id = crypto.randomUUID();
+    // The default branch lacks what the epic's other children have done.
+    const epics = Object.values(drain.desk(repoPath).record.epics);
+    const epic = epics.find(({ children, hasBranch, landing }) => hasBranch && !landing && children.includes(number));
+    const request = { ...issueTask(repoPath, issue), ...choice, baseBranch: epic?.branch };
     try {
-      const started = await admission.admit(
-        { ...issueTask(repoPath, issue), ...choice },
-        { id, facts: { issueNumber: number } },
-      );
+      const started = await admission.admit(request, {
+        id,
+        facts: { issueNumber: number, epicParent: epic?.parent ?? null },
+      });
       return "held" in started ? result.held.push({ id, repoPath, number }) : result.created.push(started);
     } catch (error) {
       await drain.change(repoPath, dropClaim({ id }));
