@@ -133,10 +133,10 @@ export class Dispatcher {
       const ticket = entry.key.split(".")[2] ?? "";
       const id = ticket.slice(0, UUID_CHARS);
       if (entry.operation !== "PUT") continue;
-      void this.serial.run(
-        id,
-        () => this.open.get(id)?.task.ticket === ticket && this.settle(this.get(id), entry.json()),
-      );
+      const settle = (): unknown =>
+        this.open.get(id)?.task.ticket === ticket && this.settle(this.get(id), entry.json());
+      // If the outcome cannot be stored, the next `post` reads the claim again.
+      this.serial.run(id, settle).catch(() => this.posted.clear());
     }
   }
 

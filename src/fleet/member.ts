@@ -1,4 +1,4 @@
-// This machine as a member of a fleet. Only this file's importers load NATS.
+// This machine as a member of a fleet. It loads NATS, so others import it as a type or on demand.
 import { basename } from "node:path";
 import { every } from "../base/clock";
 import { errorMessage, Fault } from "../base/errors";
@@ -139,7 +139,7 @@ export class Member {
   private async join(): Promise<void> {
     const { self, roster } = this;
     const { clock } = this.local.herd.context;
-    if (self.profile.capabilities.length === 0) await self.probe();
+    await self.probeIfOld();
     const link = await openLink(this.address, self.host.name);
     await using undo = new AsyncDisposableStack();
     undo.defer(() => link.nats.close());

@@ -57,11 +57,6 @@ export class Placer {
     return [here, ...others];
   }
 
-  /** A member keeps its profile current. A machine alone probes only when someone asks. */
-  async probe(): Promise<void> {
-    if (!this.member || this.self.profile.capabilities.length === 0) await this.self.probe();
-  }
-
   async need(asked: Asked, sandboxProfile: string, staysHere = false): Promise<Need> {
     const { herd, self } = this;
     const { repoPath, target, requirements = [] } = asked;
@@ -70,7 +65,7 @@ export class Placer {
       throw new Fault(400, "invalid_input", `There is no capability "${unknown}". Known: ${CAPABILITIES.join(", ")}.`);
     }
     const agent = asked.agentProvider ?? installedDefault(herd, agentEnvironment(herd.context));
-    const [project] = await Promise.all([self.projects.of(repoPath), this.probe()]);
+    const [project] = await Promise.all([self.projects.of(repoPath), self.probeIfOld()]);
     const implied = [`agent:${agent}`, `sandbox:${sandboxProfile}`];
     const preferred = herd.context.settings.get(preferredPlatform);
     return { project, agent, target, requirements, implied, staysHere, preferredPlatform: preferred };
@@ -82,8 +77,8 @@ export class Placer {
     try {
       machine = place(this.machines(), need);
     } catch (error) {
-      if (!this.member || !STALE_REFUSALS.includes(errorCode(error) ?? "")) throw error;
-      await Promise.all([this.self.probe(), this.member.probeOthers()]);
+      if (!STALE_REFUSALS.includes(errorCode(error) ?? "")) throw error;
+      await Promise.all([this.self.probe(), this.member?.probeOthers()]);
       machine = place(this.machines(), need);
     }
     return await take(machine);

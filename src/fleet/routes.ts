@@ -23,14 +23,14 @@ export function fleetRoutes(herd: Herd, self: Self, placer: Placer, member: Memb
     "GET /api/instance": route({
       summary: "This machine's lasting id, name and platform",
       scope: "read",
-      response: Host,
-      handle: () => self.host,
+      response: Host.extend({ inFleet: z.boolean() }),
+      handle: () => ({ ...self.host, inFleet: member !== null }),
     }),
     "GET /api/machines": route({
       summary: "The machines of the fleet, with their capabilities, projects and load",
       scope: "read",
       response: Machines,
-      handle: () => placer.probe().then(() => ({ broker: member?.broker ?? null, machines: placer.machines() })),
+      handle: () => self.probeIfOld().then(() => ({ broker: member?.broker ?? null, machines: placer.machines() })),
     }),
     "DELETE /api/machines/:name": route({
       summary: "Stop listing a disconnected machine and its sessions here, until it connects again",

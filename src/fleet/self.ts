@@ -15,6 +15,8 @@ import { Projects } from "./projects";
 import type { Profile } from "./protocol";
 import type { Load } from "./wire";
 
+/** A member probes more often than this. A machine alone probes only when someone asks. */
+const TRUSTED_MS = 15 * 60_000;
 const PROBE_TIMEOUT_MS = 20_000;
 const PLATFORMS: Record<string, string> = { darwin: "macos", win32: "windows" };
 
@@ -25,6 +27,7 @@ export class Self {
   profile: Profile;
   onChange = (): void => {};
   private probing: Promise<Profile> | null = null;
+  private probedAt = -Infinity;
   private checkouts = new Map<string, string>();
 
   constructor(
@@ -46,6 +49,10 @@ export class Self {
     return this.probing;
   }
 
+  async probeIfOld(): Promise<void> {
+    if (this.herd.now() - this.probedAt > TRUSTED_MS) await this.probe();
+  }
+
   load(): Omit<Load, "leases"> {
     const agents = this.profile.capabilities.flatMap((it) => /^agent:(.+)/.exec(it)?.[1] ?? []);
     const used = agents.map((agent) => [agent, this.usage.percent(agent)]).filter(([, percent]) => percent !== null);
@@ -54,6 +61,7 @@ export class Self {
 
   private async look(): Promise<Profile> {
     const [capabilities, projects] = await Promise.all([this.capabilities(), this.findProjects()]);
+    this.probedAt = this.herd.now();
     const profile = { ...this.profile, capabilities, projects: Object.fromEntries(projects) };
     if (Bun.deepEquals(profile, this.profile)) return this.profile;
     this.profile = profile;

@@ -158,6 +158,7 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
     expect(await terminal.closed).toBe(1013);
     await expect(desk.start("never", to(rack))).rejects.toMatchObject({ code: "remote_target_unavailable" });
     expect((await cli(["steer", seen.desig, "hello"])).stderr).toContain("rack is disconnected");
+    expect((await cli(["status"])).json.sessions.byStatus).toEqual({ disconnected: 1 });
     await expect(desk.api.call("POST /api/halt")).rejects.toMatchObject({ code: "halt_incomplete" });
 
     const wait = (prompt: string) => desk.start(prompt, to(rack, true));

@@ -45,6 +45,8 @@ describe.skipIf(!NATS_SERVER)("the HUD of a fleet", () => {
     await page.getByRole("img", { name: "Disconnected" }).waitFor();
     await startTask(`Update the ${screen} snapshots`, "build-box (when it is back)");
     await page.getByText("The task waits for build-box").waitFor();
+    await page.getByText("For build-box").waitFor();
+    await page.getByRole("button", { name: /Working\s*0/ }).waitFor();
     await shot("herd");
     expect(await axeViolations(page)).toEqual([]);
 

@@ -27,6 +27,7 @@ const LISTED = [
   "terminal",
   "agentProvider",
   "variantGroup",
+  "connection",
 ] as const;
 
 /** What sorts, groups and filters a session. Busy fields are left out, so that lists seldom draw again. */

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Machine } from "../../src/fleet/wire";
 import type { Held, NewTask } from "../../src/herd/wire";
+import { useApi } from "../data/use-api";
 import { Field, Select } from "../ui/field";
 import { toast } from "../ui/toast";
 import { useMachines } from "./use-machines";
@@ -22,7 +23,8 @@ export function toastSent({ host, waiting }: Held): void {
 
 /** Nothing on a machine that works alone. */
 export function MachinePicker({ value, onChange }: { value: Where; onChange(where: Where): void }): ReactNode {
-  const machines = useMachines().data?.machines ?? [];
+  const inFleet = useApi("GET /api/instance", {}).data?.inFleet ?? false;
+  const machines = useMachines(inFleet).data?.machines ?? [];
   const chosen = value.target?.instanceId ?? (value.requirements ? NEEDS + value.requirements.join() : "");
   if (machines.length < 2 && !chosen) return null;
   const all = [...new Set(machines.flatMap(({ capabilities }) => capabilities))];

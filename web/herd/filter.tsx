@@ -14,11 +14,14 @@ import styles from "./filter.module.css";
 /** A search reads this much of each prompt; /api/search has the rest. */
 const PROMPT_CHARS = 2000;
 
+const inPhase = (phase: Listing["phase"]) => (listing: Listing) =>
+  !needsYou(listing) && listing.phase === phase && listing.connection?.state !== "disconnected";
+
 const SHOW: Record<string, { label: string; test(listing: Listing): boolean }> = {
   "": { label: "All", test: () => true },
   waiting: { label: "Needs you", test: needsYou },
-  working: { label: "Working", test: (listing) => !needsYou(listing) && listing.phase === "working" },
-  idle: { label: "Idle", test: (listing) => !needsYou(listing) && listing.phase === "idle" },
+  working: { label: "Working", test: inPhase("working") },
+  idle: { label: "Idle", test: inPhase("idle") },
 };
 
 export type Filter = Record<"q" | "show" | "repo", string>;

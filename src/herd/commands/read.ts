@@ -97,7 +97,10 @@ async function status(cli: Cli): Promise<void> {
     api.call("GET /api/holds"),
   ]);
   const byStatus: Record<string, number> = {};
-  for (const session of sessions) byStatus[session.status] = (byStatus[session.status] ?? 0) + 1;
+  for (const { status, connection } of sessions) {
+    const shown = connection?.state === "disconnected" ? connection.state : status;
+    byStatus[shown] = (byStatus[shown] ?? 0) + 1;
+  }
   const [total, held] = [sessions.length, Object.keys(holds).length];
   const counts = Object.entries(byStatus).map(([name, count]) => `${count} ${name}`);
   const versions = { serverVersion, cliVersion: version, versionMatch: serverVersion === version };
