@@ -7,6 +7,27 @@ import type { Started } from "./wire";
 
 type Awaitable<T> = T | Promise<T>;
 
+/** An agent that is about to start. */
+export interface Spawn {
+  /** Of the session, or of the job. */
+  id: string;
+  /** Null for a session. */
+  role: string | null;
+  parentId: string | null;
+  repoPath: string;
+  provider: string;
+  model: string | null;
+  argv: string[];
+  env: Record<string, string>;
+}
+
+export interface SpawnPatch {
+  env?: Record<string, string>;
+  extraArgs?: string[];
+  /** The agent's home, with the login to use. It is kept for resumes. */
+  credentialDir?: string;
+}
+
 /** How another feature takes part in sessions. A plain session gets no instructions, tools or context. */
 export interface Extension {
   /** Takes over a task that should not start here and now. The highest feature is asked first, before any `prepare`. */
@@ -29,6 +50,8 @@ export interface Extension {
   sandboxPaths?(session: LiveSession): string[];
   /** Changes how the agent is launched, or refuses that by throwing a Fault. */
   launch?(session: LiveSession, spec: LaunchSpec): Awaitable<LaunchSpec>;
+  /** Asked last, for jobs too. Later patches win, and all reach into the sandbox. A Fault refuses the launch. */
+  spawn?(spawn: Spawn): Awaitable<SpawnPatch[]>;
   /** True while the branch must keep its name, as under an open pull request. */
   keepsBranch?(session: LiveSession): boolean;
   /** Further fields for a session's row in the agents' tools. */

@@ -35,6 +35,7 @@ export async function createMachine(herd: Herd, notifier: Notifier): Promise<Fea
     const message = { title, body: `None for three hours. ${backups.failure ?? ""}`, path: "/machine" };
     log.warn(title);
     const compose = (): typeof message | null => (backups.isStale() ? message : null);
+    context.events.publish("backup:stale", {});
     notifier.send({ kind: "backup_stale", category: "agent", sessionId: null, lasting: true, compose });
   });
   const probes = () => [...programProbes(herd), ...hostProbes(herd, { backups, previews, tailnet })];

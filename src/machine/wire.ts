@@ -79,6 +79,7 @@ declare module "../base/events" {
     /** Without the commands, since a `read` token receives it. */
     "heavyslot:status": Omit<SlotStatus, "jobs"> & { jobs: z.infer<typeof JobPlace>[] };
     "diagnostics:status": Pick<Diagnostics, "generatedAt" | "overall">;
+    "backup:stale": Record<string, never>;
     "backup:made": Pick<Backup, "at">;
   }
 }

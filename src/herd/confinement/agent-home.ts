@@ -2,7 +2,7 @@
 import { lstatSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { AgentProvider, PrivateHome } from "../../agents/provider";
-import { makePrivateDir, writePrivateFile } from "../../base/files";
+import { makePrivateDir, readTextFile, writePrivateFile } from "../../base/files";
 import { AGENT_WRITABLE } from "../../sandbox/agent-files";
 import type { Mount } from "../../sandbox/bwrap";
 import { type SharedLogin, syncLogin } from "../../sandbox/login";
@@ -23,6 +23,18 @@ export function agentHomePath(dir: string, providerId: string): string {
 
 export function homeVariables(dir: string, { id, homeVariable }: AgentProvider): Env {
   return homeVariable ? { [homeVariable]: agentHomePath(dir, id) } : {};
+}
+
+const choiceFile = (dir: string, id: string): string => join(dir, `login-folder-${encodeURIComponent(id)}`);
+
+/** Makes `folder` stand in for the user's own agent home, for the session or job that has `dir`. */
+export function chooseLogin(dir: string, { id }: AgentProvider, folder: string): void {
+  writePrivateFile(choiceFile(dir, id), folder);
+}
+
+export function chosenLogin(dir: string, { id, homeVariable }: AgentProvider): Env {
+  const folder = readTextFile(choiceFile(dir, id));
+  return homeVariable && folder ? { [homeVariable]: folder } : {};
 }
 
 /** No sandbox that has this home may be running. Whatever an earlier one left under these names is replaced. */
@@ -64,7 +76,7 @@ function linkTargets(folder: string): Mount[] {
 /** Carries a last refresh over to the user, then removes the copy of their login. */
 export function withdrawLogin(dir: string, provider: AgentProvider, userEnv: Env): void {
   const path = agentHomePath(dir, provider.id);
-  const login = loginOf(dir, path, provider.confine(path, userEnv));
+  const login = loginOf(dir, path, provider.confine(path, { ...userEnv, ...chosenLogin(dir, provider) }));
   if (!login || !lstatSync(login.agreed, { throwIfNoEntry: false })) return;
   if (lstatSync(login.copy, { throwIfNoEntry: false })?.isFile()) syncLogin(login);
   for (const file of [login.copy, login.agreed]) rmSync(file, { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { Conversation } from "../../agents/provider";
 import { isWithin } from "../../base/files";
 import { inBackground, log } from "../../base/log";
-import { agentHomePath, homeVariables } from "../confinement/agent-home";
+import { agentHomePath, chosenLogin, homeVariables } from "../confinement/agent-home";
 import type { Herd } from "../herd";
 import { agentEnvironment } from "./environment";
 import type { LiveSession } from "./live";
@@ -47,6 +47,7 @@ export async function locateConversation(herd: Herd, session: LiveSession): Prom
   const isConfined = session.record.sandboxProfile !== "trusted";
   const env = {
     ...agentEnvironment(herd.context),
+    ...chosenLogin(herd.path(session.id), session.provider),
     ...(isConfined && homeVariables(herd.path(session.id), session.provider)),
   };
   const found = await session.provider.transcripts?.locate({

@@ -7,7 +7,7 @@ import { Fault } from "../../base/errors";
 import { writePrivateFile } from "../../base/files";
 import type { TerminalSpec } from "../../terminal/types";
 import { sessionCell } from "../confinement/cells";
-import { confineAgent, confineProgram } from "../confinement/confine";
+import { confineProgram } from "../confinement/confine";
 import type { Herd } from "../herd";
 import { takeCheckpoint } from "../history/checkpoints";
 import { acknowledge } from "../outbox/steers";
@@ -18,6 +18,7 @@ import { adoptConversation } from "./conversation";
 import { agentEnvironment } from "./environment";
 import { sessionInstructions } from "./instructions";
 import type { LiveSession } from "./live";
+import { spawnAgent } from "./spawn";
 import { closeTerminal, replaceTerminal, SESSION_MARKER } from "./terminal";
 
 export const HEADER_FILE = "ingress-header";
@@ -104,7 +105,8 @@ export async function launchAgent(herd: Herd, session: LiveSession): Promise<voi
   for (const extension of herd.extensions) spec = (await extension.launch?.(session, spec)) ?? spec;
   // Its home is about to be written, which is safe only while nothing can swap a link in.
   if (isConfined) await closeTerminal(herd, session);
-  const launched = await confineAgent(herd, sessionCell(herd, session, "agent"), provider, spec);
+  const who = { id, role: null, parentId: record.parentId };
+  const launched = await spawnAgent(herd, sessionCell(herd, session, "agent"), provider, spec, who);
 
   if (record.stage === "setup") await takeCheckpoint(herd, session, "start", "Before the agent started");
   if (resume) {
