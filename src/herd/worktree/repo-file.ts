@@ -17,6 +17,7 @@ const RepoFile = z.strictObject({
   copy: z.array(InnerPath).default([]),
   check: Text.optional(),
   hosts: z.array(Text).default([]),
+  docs: z.array(InnerPath).optional(),
   roles: z.strictObject({ reviewer: Text.optional(), merger: Text.optional() }).default({}),
 });
 export type RepoFile = z.infer<typeof RepoFile>;
