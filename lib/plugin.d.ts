@@ -1,0 +1,1 @@
+export type * from "../src/upkeep/plugins/api.js";

@@ -1,0 +1,2 @@
+// Types only: see plugin.d.ts.
+export {};
