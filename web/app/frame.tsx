@@ -10,6 +10,7 @@ import { DialogOutlet } from "../ui/dialog";
 import { EmptyState } from "../ui/layout";
 import { StateGlyph } from "../ui/state-glyph";
 import { Toasts } from "../ui/toast";
+import { Consent } from "../upkeep/consent";
 import { Bar } from "./bar";
 import { listenForShortcuts } from "./commands";
 import { CrashBoundary } from "./crash-boundary";
@@ -49,6 +50,7 @@ export function Frame(): ReactNode {
           </CrashBoundary>
         </main>
       </div>
+      <Consent />
       <DialogOutlet />
       <Toasts />
     </div>

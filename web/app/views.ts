@@ -14,6 +14,7 @@ import {
   Radar,
   Rows3,
   Settings2,
+  Sprout,
   TrainFront,
 } from "lucide-react";
 import type { ComponentType } from "react";
@@ -84,6 +85,11 @@ export const views: View[] = [
     path: "/browser",
     component: onDemand(async () => (await import("../browser/browser-view")).BrowserView),
     navigation: { href: "/browser", label: "Shared Browser", icon: Globe, keys: "g w" },
+  },
+  {
+    path: "/upkeep/:tab?",
+    component: onDemand(async () => (await import("../upkeep/upkeep-view")).UpkeepView),
+    navigation: { href: "/upkeep", label: "Upkeep", icon: Sprout, keys: "g k" },
   },
   {
     path: "/machine",
