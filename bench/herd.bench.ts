@@ -114,7 +114,9 @@ async function idleCost(herd: TestHerd): Promise<Figure[]> {
 }
 
 async function churn(herd: TestHerd): Promise<Figure[]> {
-  writeFiles(herd.server.stateDir, { "agents.toml": '[cat]\ncommand = ["cat"]\nprompt = "typed"\n' });
+  writeFiles(herd.server.stateDir, {
+    "agents.toml": '[cat]\ncommand = ["sh", "-c", "echo ready; exec cat"]\nprompt = "typed"\n',
+  });
   const repoPath = await herd.addRepo("churn");
   commitFiles(repoPath, Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`src/${n}.txt`, `${n}\n`])));
   const [starts, archives, memory]: number[][] = [[], [], []];

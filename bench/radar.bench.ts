@@ -17,7 +17,9 @@ export default async function radarFigures(): Promise<Figure[]> {
   await using herd = await startHerd({
     files: Object.fromEntries(Array.from({ length: FILES }, (_, n) => [nameOf(n), textOf(n)])),
   });
-  writeFiles(herd.server.stateDir, { "agents.toml": '[cat]\ncommand = ["cat"]\nprompt = "typed"\n' });
+  writeFiles(herd.server.stateDir, {
+    "agents.toml": '[cat]\ncommand = ["sh", "-c", "echo ready; exec cat"]\nprompt = "typed"\n',
+  });
   const conflicts = () => herd.api.call("GET /api/conflicts");
 
   // The worst case: all change the same files, each on a line of its own, so every pair has to be merged.
