@@ -71,6 +71,7 @@ test("from Up Next to a start, through the backlog to a merge, and an epic's liv
   await button("File it").click();
   await link("Filed from the HUD").waitFor();
   expect(issuesOf(repo).get(13)?.title).toBe("Filed from the HUD");
+  expect(await link("Open epic").count()).toBe(1);
   await look(page, "issues");
 
   await link("Pull requests").click();

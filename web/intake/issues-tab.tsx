@@ -6,13 +6,13 @@ import { herd } from "../data/connection";
 import { sessionPath } from "../data/format";
 import { useHerd, useServerEvent } from "../data/live";
 import { useApi } from "../data/use-api";
-import { Button } from "../ui/button";
+import { Button, LinkButton } from "../ui/button";
 import { openDialog } from "../ui/dialog";
 import { Field, Input, SearchInput } from "../ui/field";
 import { Badge, EmptyState, Notice, Row, Spacer } from "../ui/layout";
 import { FormDialog } from "./form-dialog";
 import styles from "./intake.module.css";
-import { ItemRow, Unread } from "./shared";
+import { backlogPath, ItemRow, Unread } from "./shared";
 import { StartButton } from "./start";
 
 export function IssuesTab({ repo }: { repo: string }): ReactNode {
@@ -64,13 +64,14 @@ export function IssuesTab({ repo }: { repo: string }): ReactNode {
               {blockers && <span className={styles.aside}>blocked by {blockers}</span>}
             </>
           );
+          const start = issue.isEpic ? (
+            <LinkButton href={backlogPath("epics", repo, issue.number)}>Open epic</LinkButton>
+          ) : (
+            <StartButton repoPath={repo} issueRef={issue} />
+          );
           return (
             <ItemRow key={issue.number} item={issue} notes={notes}>
-              {session ? (
-                <Link href={sessionPath(session)}>{session.desig}</Link>
-              ) : (
-                <StartButton repoPath={repo} issueRef={issue} />
-              )}
+              {session ? <Link href={sessionPath(session)}>{session.desig}</Link> : start}
             </ItemRow>
           );
         })}

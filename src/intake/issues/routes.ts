@@ -7,6 +7,7 @@ import type { Issue } from "../../forge/issues/types";
 import { repoAt } from "../../herd/sessions/create";
 import { Ok, queryFlag } from "../../herd/wire";
 import type { Drain } from "../drain/driver";
+import { outlineOf } from "../epics/graph";
 import { type Backlogs, kindOf } from "./backlog";
 import { findIssueForge, issueForge, MAX_LISTED, type Parts } from "./parts";
 import { startIssues } from "./start";
@@ -19,9 +20,11 @@ const NewIssue = z.strictObject({
   body: z.string().max(16_000).default(""),
 });
 
-function listed({ number, title, body, url, labels, createdAt, assignees, author, blockedBy }: Issue): ListedIssue {
-  const open = blockedBy?.filter(({ isOpen }) => isOpen).map((link) => link.number);
-  return { number, title, body, url, labels, createdAt, assignees, author: author.login, blockedBy: open };
+function listed(issue: Issue): ListedIssue {
+  const { number, title, body, url, labels, createdAt, assignees } = issue;
+  const blockedBy = issue.blockedBy?.filter(({ isOpen }) => isOpen).map((link) => link.number);
+  const isEpic = outlineOf(issue, "") !== null;
+  return { number, title, body, url, labels, createdAt, assignees, author: issue.author.login, blockedBy, isEpic };
 }
 
 export function issueRoutes(parts: Parts, drain: Drain, backlogs: Backlogs, upNext: UpNext) {

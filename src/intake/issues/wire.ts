@@ -36,6 +36,7 @@ export const ListedIssue = IssueRef.extend({
   createdAt: z.number(),
   assignees: z.array(z.string()),
   author: z.string(),
+  isEpic: z.boolean(),
   blockedBy: z.array(z.number()).optional().describe("Its open blockers, where the forge lists them"),
 });
 export type ListedIssue = z.infer<typeof ListedIssue>;
