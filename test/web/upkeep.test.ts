@@ -41,7 +41,7 @@ test("the upkeep view shows delivery, takes an approval, runs a plugin's action 
   const looksRight = async () => expect(await axeViolations(page)).toEqual([]);
 
   await press("Measure now");
-  await page.getByText("Tier 1").waitFor();
+  await page.getByText("50% of 10 passed at once").waitFor();
   expect((await page.locator("dl").innerText()).replace(/\s+/g, " ")).toMatch(
     /Merged 20 .*Lead time 3\.0h .*First pass 75% .*Rework rounds 0\.25/,
   );

@@ -2,7 +2,7 @@
 import picomatch from "picomatch";
 import { git, tryGit } from "../../base/git";
 import { log } from "../../base/log";
-import { branchTip, fetchHead, pushBranch } from "../../forge/branches";
+import { branchTip, fetchHead, pushBranch, pushTarget } from "../../forge/branches";
 import type { Forge } from "../../forge/types";
 import type { Parts } from "../parts";
 import { applyPatch, commitStaged, openOnce, type Proposal } from "../publish";
@@ -83,7 +83,9 @@ export async function land(parts: Parts, run: Run, docCommit: string, save: Save
 async function pushOnto(forge: Forge, run: Run, number: number, commit: string): Promise<string | null> {
   const { repoPath } = run;
   const before = await forge.readHeader(number);
-  if (before.state !== "OPEN") return null;
+  const target = await pushTarget(repoPath, forge, before.headRefName);
+  // A push for a PR from someone else's fork would only make a stray branch of that name.
+  if (before.state !== "OPEN" || target?.headRepo.toLowerCase() !== before.headRepo?.toLowerCase()) return null;
   if (before.headRefOid !== run.commit) {
     await fetchHead(repoPath, forge, before);
     const lacking = await git(repoPath, ["rev-list", "-1", commit, `^${before.headRefOid}`]);
