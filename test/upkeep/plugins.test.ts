@@ -3,33 +3,37 @@ import { cpSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../../src/base/bundles";
 import { startHerd } from "../support/herd";
+import { findProgram } from "../support/programs";
 import { scratch, writeFiles } from "../support/scratch";
 import { until } from "../support/until";
+import { seed, signals } from "./seed";
 
 const plugin = (id: string, source: string) => ({
   [`${id}/plugin.json`]: JSON.stringify({ id, name: id, version: "1", apiVersion: 1 }),
   [`${id}/index.ts`]: source,
 });
 
-test("plugins patch launches, serve routes and keep state, and broken ones are only marked", async () => {
-  using folder = scratch();
-  using login = scratch();
-  const posts = [];
-  using chat = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
-    fetch: async (request) => Response.json(posts.push(await request.json())),
-  });
-  cpSync(join(packageRoot, "examples/plugins"), folder.dir, { recursive: true });
-  writeFiles(folder.dir, {
-    "webhook-notifier/config.json": JSON.stringify({ url: chat.url.href }),
-    "a-json/plugin.json": "{",
-    ...plugin("b-syntax", "export const = ;"),
-    ...plugin("c-timer", 'export const register = () => void setTimeout(() => { throw new Error("late"); });'),
-    ...plugin("d-hook", 'export const register = (ctx) => ctx.onSpawn(() => { throw new Error("oops"); });'),
-    ...plugin(
-      "e-pool",
-      `export const register = (ctx) => {
+test.skipIf(!findProgram("bwrap"))(
+  "plugins patch launches, serve routes and keep state, and broken ones are only marked",
+  async () => {
+    using folder = scratch();
+    using login = scratch();
+    const posts = [];
+    using chat = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch: async (request) => Response.json(posts.push(await request.json())),
+    });
+    cpSync(join(packageRoot, "examples/plugins"), folder.dir, { recursive: true });
+    writeFiles(folder.dir, {
+      "webhook-notifier/config.json": JSON.stringify({ url: chat.url.href }),
+      "a-json/plugin.json": "{",
+      ...plugin("b-syntax", "export const = ;"),
+      ...plugin("c-timer", 'export const register = () => void setTimeout(() => { throw new Error("late"); });'),
+      ...plugin("d-hook", 'export const register = (ctx) => ctx.onSpawn(() => { throw new Error("oops"); });'),
+      ...plugin(
+        "e-pool",
+        `export const register = (ctx) => {
         ctx.publishUI({ schemaVersion: 1, slot: "settings-panel", root: { type: "text" } });
         ctx.publishUI({ schemaVersion: 1, slot: "settings-panel", root: { type: "stack", children: Array(256).fill({ type: "text" }) } });
         ctx.onSpawn(({ model, argv, kind }) => {
@@ -38,30 +42,44 @@ test("plugins patch launches, serve routes and keep state, and broken ones are o
           return { env: { SEAT: "seat-seven" }, extraArgs: ["--model", "claude-from-plugin"], credentialDir: "${login.dir}" };
         });
       };`,
-    ),
-  });
-  await using herd = await startHerd({ env: { SHEPHERD_PLUGINS_DIR: folder.dir } });
-  const { server } = herd;
-  cpSync(server.env.CLAUDE_CONFIG_DIR ?? join(server.home, ".claude"), login.dir, { recursive: true });
-  if (!server.env.CLAUDE_CONFIG_DIR) cpSync(join(server.home, ".claude.json"), join(login.dir, ".claude.json"));
+      ),
+    });
+    await using herd = await startHerd({ env: { SHEPHERD_PLUGINS_DIR: folder.dir } });
+    const { server } = herd;
+    cpSync(server.env.CLAUDE_CONFIG_DIR ?? join(server.home, ".claude"), login.dir, { recursive: true });
+    if (!server.env.CLAUDE_CONFIG_DIR) cpSync(join(server.home, ".claude.json"), join(login.dir, ".claude.json"));
 
-  await expect(herd.start("Refused", { model: "opus" })).rejects.toThrow("e-pool refused the launch: no seats");
-  const { desig } = await herd.start("RUN: echo got-$SEAT\nASK: Go on?");
-  expect(JSON.parse(await herd.modelRequest("got-seat-seven")).model).toBe("claude-from-plugin");
-  await until("the transcript is in the plugin's folder", () => globSync("projects/*/*.jsonl", { cwd: login.dir })[0]);
-  expect((await until("the chat is told", () => posts[0])).text).toMatch(new RegExp(`^${desig} .* needs you`));
+    await expect(herd.start("Refused", { model: "opus" })).rejects.toThrow("e-pool refused the launch: no seats");
+    const { desig } = await herd.start("RUN: echo got-$SEAT\nASK: Go on?");
+    expect(JSON.parse(await herd.modelRequest("got-seat-seven")).model).toBe("claude-from-plugin");
+    await until(
+      "the transcript is in the plugin's folder",
+      () => globSync("projects/*/*.jsonl", { cwd: login.dir })[0],
+    );
+    expect((await until("the chat is told", () => posts[0])).text).toMatch(new RegExp(`^${desig} .* needs you`));
 
-  const send = (headers = {}) => fetch(`${server.url}/api/plugins/webhook-notifier/test`, { method: "POST", headers });
-  expect((await send()).status).toBe(401);
-  expect(await (await send({ authorization: `Bearer ${server.token}` })).text()).toBe("Sent.");
-  expect((await server.cli(["plugins"])).json.plugins).toMatchObject([
-    { id: "a-json", health: "errored", lastError: expect.stringContaining("plugin.json") },
-    { id: "b-syntax", health: "errored" },
-    { id: "c-timer", health: "errored", lastError: "late" },
-    { id: "d-hook", health: "errored", lastError: "oops" },
-    { id: "e-pool", health: "ok", status: { kind: "session", hasSettings: true }, ui: { root: { type: "text" } } },
-    { id: "webhook-notifier", health: "ok" },
-  ]);
-  await server.restart();
-  expect((await herd.api.call("GET /api/plugins")).plugins.at(-1).status).toEqual({ sent: 2 });
-});
+    const send = (headers = {}) =>
+      fetch(`${server.url}/api/plugins/webhook-notifier/test`, { method: "POST", headers });
+    expect((await send()).status).toBe(401);
+    expect(await (await send({ authorization: `Bearer ${server.token}` })).text()).toBe("Sent.");
+    expect((await server.cli(["plugins"])).json.plugins).toMatchObject([
+      { id: "a-json", health: "errored", lastError: expect.stringContaining("plugin.json") },
+      { id: "b-syntax", health: "errored" },
+      { id: "c-timer", health: "errored", lastError: "late" },
+      { id: "d-hook", health: "errored", lastError: "oops" },
+      { id: "e-pool", health: "ok", status: { kind: "session", hasSettings: true }, ui: { root: { type: "text" } } },
+      { id: "webhook-notifier", health: "ok" },
+    ]);
+
+    await herd.api.call("PUT /api/repo-config", { query: { repo: herd.repo }, body: { sandboxProfile: "standard" } });
+    seed(server.stateDir, "signals", signals(herd.repo, "critic", 5, 2));
+    await herd.api.call("POST /api/learnings/distill", { query: { repo: herd.repo } });
+    const ofJob = await until("a confined job asks", () =>
+      herd.model.requests.find(({ role }) => role === "distiller"),
+    );
+    expect(ofJob.body.model).toBe("claude-from-plugin");
+
+    await server.restart();
+    expect((await herd.api.call("GET /api/plugins")).plugins.at(-1).status).toEqual({ sent: 2 });
+  },
+);

@@ -1,14 +1,14 @@
 // The agent of a job: choosing it, launching it, reading its tokens, and removing every trace of it.
 import { join } from "node:path";
-import type { Conversation, TranscriptSummary } from "../../agents/provider";
+import type { Conversation, LaunchSpec, TranscriptSummary } from "../../agents/provider";
 import { builtInProviders } from "../../agents/registry";
 import { makePrivateDir, writePrivateFile } from "../../base/files";
-import { homeVariables, withdrawLogin } from "../../herd/confinement/agent-home";
+import { chosenLogin, homeVariables, withdrawLogin } from "../../herd/confinement/agent-home";
 import { folderCell } from "../../herd/confinement/cells";
-import { confineAgent } from "../../herd/confinement/confine";
 import type { Herd } from "../../herd/herd";
 import { installedDefault } from "../../herd/sessions/choice";
 import { agentEnvironment } from "../../herd/sessions/environment";
+import { spawnAgent } from "../../herd/sessions/spawn";
 import { SESSION_MARKER } from "../../herd/sessions/terminal";
 import { namesIn, removeTree } from "../../herd/worktree/disk";
 import { apiKeyFor } from "../../machine/extension";
@@ -81,7 +81,7 @@ export async function launchJob(
   writePrivateFile(headerFile, herd.keys.headerLine(id));
   const cell = await folderCell({ profile, repoPath, cwd, dir, writable: role.tools === "edit" });
   const mounts = [...cell.mounts, ...(commit ? borrowedMounts(repoPath) : [])];
-  const { conversationId, ...program } = await confineAgent(herd, { ...cell, mounts }, provider, {
+  const spec: LaunchSpec = {
     dir: join(dir, "launch"),
     cwd,
     repoPath: cwd,
@@ -100,7 +100,9 @@ export async function launchJob(
     headerFile,
     skillDirs: [],
     tui: { fullscreen: false, disableMouse: true },
-  });
+  };
+  const who = { id, role: job.role, parentId: job.sessionId };
+  const { conversationId, ...program } = await spawnAgent(herd, { ...cell, mounts }, provider, spec, who);
   const terminal = await startTerminal({ argv: program.argv, env: program.env, socketPath: socket, cwd });
   return { terminal, conversation: conversationId === null ? null : { id: conversationId, transcriptPath: null } };
 }
@@ -114,7 +116,10 @@ export async function readTranscript(
 ): Promise<TranscriptSummary | null> {
   const { dir, cwd } = jobPaths(herd, job.id);
   const provider = herd.provider(job.provider);
-  const env = { ...agentEnvironment(herd.context), ...(job.profile !== "trusted" && homeVariables(dir, provider)) };
+  const env = {
+    ...agentEnvironment(herd.context),
+    ...(job.profile === "trusted" ? chosenLogin : homeVariables)(dir, provider),
+  };
   const path = (await provider.transcripts?.locate({ pid, startedAt, cwd, env, known }))?.transcriptPath;
   return (path && (await provider.transcripts?.follow(path, null))) || null;
 }
@@ -130,7 +135,7 @@ export async function cleanUp(herd: Herd, id: string): Promise<void> {
   const env = agentEnvironment(herd.context);
   for (const provider of builtInProviders.values()) {
     if (namesIn(join(dir, "logins")).length > 0) withdrawLogin(dir, provider, env);
-    await provider.forgetFolder?.(cwd, env);
+    await provider.forgetFolder?.(cwd, { ...env, ...chosenLogin(dir, provider) });
   }
   await removeTree(dir);
 }
