@@ -5,6 +5,7 @@ import { findProgram } from "../support/programs";
 import { pullHelpers } from "../support/pulls";
 import { gitSync, scratch } from "../support/scratch";
 import { until } from "../support/until";
+import { seed } from "./seed";
 
 const program = findProgram("gitea");
 const files = { "README.md": "# Sample\n", "shepherd.toml": 'docs = ["README.md", "docs/**"]\n' };
@@ -75,14 +76,25 @@ describe.skipIf(!program)("the doc agent on Gitea", () => {
     expect(lens.totals).toMatchObject({ mergedTasks: 1, unreviewed: 1, firstPushGreenRate: { value: 1, n: 1 } });
   });
 
-  test("observing pushes nothing", async () => {
-    await herd.server.restart({ SHEPHERD_DOC_AGENT_ACT: "0" });
+  test("a missed night is caught up, and observing pushes nothing", async () => {
     const before = gitSync(herd.repo, "ls-remote", "--heads", "origin");
-    await herd.server.cli(["doc-agent", "--run", "--repo", herd.repo]);
+    await herd.server.terminate();
+    seed(herd.server.stateDir, "daily_runs", [{ name: "doc-agent", day: "2020-01-01" }]);
+    await herd.server.restart({ SHEPHERD_DOC_AGENT_ACT: "0", SHEPHERD_DOC_AGENT_SETTLE_SECONDS: "3600" });
+    await asked(3);
+    expect((await herd.server.cli(["doc-agent", "--run", "--repo", herd.repo])).stderr).toContain("already at work");
     await writes(3, ["docs/c.md"]);
-    expect(await ended(3)).toMatchObject({ trigger: "manual", outcome: "observe" });
+    expect(await ended(3)).toMatchObject({ trigger: "nightly", outcome: "observe" });
     expect(herd.server.log).toContain(`OBSERVE: ${herd.repo} would open a doc-update PR (1 files): docs/c.md`);
     expect(gitSync(herd.repo, "ls-remote", "--heads", "origin")).toBe(before);
     expect(await call("GET", "/pulls?state=all")).toHaveLength(3);
+  });
+
+  test("a feature that merges before it has rested starts a run of its own", async () => {
+    const { id, desig } = await greenPr("d.ts");
+    await pullHelpers(herd).prWhen(id, (pr) => pr.mergeable);
+    await herd.server.cli(["merge", desig]);
+    await writes(4, []);
+    expect(await ended(4)).toMatchObject({ trigger: "merge", outcome: "nochange" });
   });
 });

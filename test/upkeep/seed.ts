@@ -6,7 +6,7 @@ export function seed(stateDir: string, table: string, rows: Record<string, strin
   using db = new Database(join(stateDir, "shepherd.db"));
   db.run("PRAGMA busy_timeout = 5000");
   const columns = Object.keys(rows[0]);
-  using insert = db.prepare(`INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")})`);
+  using insert = db.prepare(`REPLACE INTO ${table} (${columns}) VALUES (${columns.map(() => "?")})`);
   db.transaction(() => rows.forEach((row) => insert.run(...columns.map((name) => row[name]))))();
 }
 

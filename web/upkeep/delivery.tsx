@@ -75,9 +75,11 @@ function Merged({ lens: { totals, trend, repos } }: { lens: Lens }): ReactNode {
     const data = trend.flatMap((day) => (read(day) === null ? [] : [{ label: day.day, value: read(day) ?? 0 }]));
     return (
       data.length > 0 && (
-        <Section title={label} note="by day">
-          <ColumnChart label={`${label} by day`} data={data} format={format} />
-        </Section>
+        <div>
+          <Section title={label} note="by day">
+            <ColumnChart label={`${label} by day`} data={data} format={format} />
+          </Section>
+        </div>
       )
     );
   };

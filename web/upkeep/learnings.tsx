@@ -83,7 +83,8 @@ export function Learnings({ repo, pending }: { repo: string; pending: Learning[]
                       key={action}
                       variant={index === 0 ? "default" : "quiet"}
                       disabled={busy}
-                      onClick={() => act(action as Action, it.id)}
+                      // The second half of a double click would hit the button that has taken this one's place.
+                      onClick={({ detail }) => detail < 2 && act(action as Action, it.id)}
                     >
                       {label}
                     </Button>
