@@ -1,6 +1,7 @@
 // Gathers the facts that placement needs, and diverts a start to the machine that it chooses.
 import { errorCode, Fault } from "../base/errors";
 import { tryGit } from "../base/git";
+import { hasPlanGate } from "../delivery/plans/feature";
 import { chooseProfile } from "../herd/confinement/profile";
 import type { Herd } from "../herd/herd";
 import { CAPABILITIES } from "../herd/machines";
@@ -104,7 +105,14 @@ export class Placer {
       }
       const { id, variantGroup } = origin;
       const where = { id, ticket: id, instanceId: machine.instanceId, project: need.project };
-      const task = { request: { ...request, agentProvider: need.agent }, automation, variantGroup, sandboxProfile };
+      // A gate that this machine would apply is not lost on the way. The receiver may add its own.
+      const gated = { ...automation, planGateEnabled: hasPlanGate(herd, start) || automation.planGateEnabled };
+      const task = {
+        request: { ...request, agentProvider: need.agent },
+        automation: gated,
+        variantGroup,
+        sandboxProfile,
+      };
       return member.dispatcher.send({ ...where, ...task } satisfies Task, hostOf(machine));
     });
   }

@@ -51,7 +51,6 @@ test.skipIf(!NATS_SERVER)(
       relay.mend();
       await remoteReads("connected");
       await fleet.connected();
-      await started(allowed);
     }
 
     allow(50);

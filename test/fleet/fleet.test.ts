@@ -91,6 +91,11 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
     const file = await desk.api.raw("GET /api/sessions/:id/worktree/download", { params: { id }, query });
     expect(file.headers.get("content-type")).toBe("application/octet-stream");
     expect(Bun.hash(await file.bytes())).toBe(Bun.hash(bytes));
+
+    form.set("file", new File(["later"], "more.txt"));
+    const body = { text: "SAY: read", images: [(await desk.api.call("POST /api/uploads", { form })).path] };
+    await desk.api.call("POST /api/sessions/:id/reply", { params: { id }, body });
+    expect(readdirSync(join(worktreePath, ".shepherd-uploads")).join()).toContain("more.txt");
     await desk.api.call("DELETE /api/sessions/:id", { params: { id } });
   });
 
@@ -139,8 +144,12 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
     await refusal({ ...to(lab), sandboxProfile: "trusted" }).toMatchObject({
       details: { remoteCode: "sandbox_refused" },
     });
-    const confined = notHeld(await desk.start("confined", to(lab)));
-    expect(confined.sandboxProfile).toBe("standard");
+    const gate = (planGateEnabled: boolean) =>
+      desk.api.call("PUT /api/repo-config", { query: { repo: desk.repo }, body: { planGateEnabled } });
+    await gate(true);
+    const confined = notHeld(await desk.start("SAY: confined", { ...to(lab), agentProvider: "claude" }));
+    await gate(false);
+    expect(confined).toMatchObject({ sandboxProfile: "standard", planPhase: "planning" });
     await desk.api.call("DELETE /api/sessions/:id", { params: { id: confined.id } });
     mkdirSync(join(lab.server.home, "empty"));
     await lab.api.call("PATCH /api/settings", { body: { repoRoot: join(lab.server.home, "empty") } });

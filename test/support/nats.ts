@@ -11,8 +11,6 @@ const DEBIAN_PATH = "/usr/sbin/nats-server";
 
 export const NATS_SERVER = existsSync(DEBIAN_PATH) ? DEBIAN_PATH : findProgram("nats-server");
 
-export type TestBroker = Awaited<ReturnType<typeof startBroker>>;
-
 /** `flags` go to the command, and `edit` may change what it printed. */
 export async function startBroker(names: string[], flags: string[] = [], edit = (config: string) => config) {
   const folder = scratch();

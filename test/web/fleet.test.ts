@@ -18,13 +18,11 @@ describe.skipIf(!NATS_SERVER)("the HUD of a fleet", () => {
     await using hud = await browser.open(desk.server, { screen });
     const { page } = hud;
     hud.expectError(/409 \(Conflict\)|504 \(Gateway/);
-    const shot = (name: string) => process.env.SHOTS && page.screenshot({ path: `/tmp/fleet-${screen}-${name}.png` });
     async function startTask(prompt: string, machine: string) {
       await page.getByRole("button", { name: "New task" }).click();
       await page.getByLabel("Prompt").fill(prompt);
       await page.getByRole("combobox", { name: "Agent" }).selectOption("note");
       await page.getByRole("combobox", { name: "Machine" }).selectOption({ label: machine });
-      await shot("new");
       await page.getByRole("button", { name: "Start task" }).click();
     }
 
@@ -37,7 +35,6 @@ describe.skipIf(!NATS_SERVER)("the HUD of a fleet", () => {
     await page.getByRole("textbox", { name: /Steer/ }).fill(`Steered from a ${screen}`);
     await page.getByRole("button", { name: "Send" }).click();
     await until("the steer is typed", async () => (await fleet.notes()).includes(`build-box Steered from a ${screen}`));
-    await shot("session");
 
     await page.goto("/");
     await page.getByTitle("On build-box").waitFor();
@@ -45,15 +42,13 @@ describe.skipIf(!NATS_SERVER)("the HUD of a fleet", () => {
     await page.getByRole("img", { name: "Disconnected" }).waitFor();
     await startTask(`Update the ${screen} snapshots`, "build-box (when it is back)");
     await page.getByText("The task waits for build-box").waitFor();
-    await page.getByText("For build-box").waitFor();
+    await page.getByText("For build-box", { exact: true }).waitFor();
     await page.getByRole("button", { name: /Working\s*0/ }).waitFor();
-    await shot("herd");
     expect(await axeViolations(page)).toEqual([]);
 
     await page.goto("/machines");
     await page.getByText("1 of 2 connected").waitFor();
     await page.getByText("1 project").first().click();
-    await shot("machines");
     expect(await axeViolations(page)).toEqual([]);
     await page.getByRole("combobox", { name: "Send it to" }).selectOption({ label: "desk (this one)" });
     await until("it starts here", async () => (await fleet.notes()).includes(`desk Update the ${screen} snapshots`));

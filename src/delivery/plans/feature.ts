@@ -4,6 +4,7 @@ import { Fault } from "../../base/errors";
 import type { Feature } from "../../base/feature";
 import type { Extension } from "../../herd/extension";
 import type { Herd } from "../../herd/herd";
+import type { Start } from "../../herd/sessions/start";
 import { type SessionTool, sessionTool } from "../../herd/ingress/tool";
 import type { LiveSession } from "../../herd/sessions/live";
 import { designation } from "../../herd/sessions/record";
@@ -43,6 +44,11 @@ export async function createPlans(herd: Herd, runner: Runner): Promise<Feature<P
   };
 }
 
+export function hasPlanGate(herd: Herd, { request, automation }: Start): boolean {
+  const writesNewCode = !(request.plain || request.pr || automation.research || automation.mergeTrainPrs);
+  return automation.planGateEnabled ?? (writesNewCode && herd.context.settings.get(planGateEnabled, request.repoPath));
+}
+
 function planExtension(gate: Gate): Extension {
   const { herd } = gate;
   return {
@@ -51,9 +57,7 @@ function planExtension(gate: Gate): Extension {
       if (request.plain && automation.planGateEnabled) {
         throw new Fault(400, "invalid_input", "A plain session gets no instructions, so it cannot have a plan gate.");
       }
-      const writesNewCode = !(request.plain || request.pr || automation.research || automation.mergeTrainPrs);
-      const byDefault = writesNewCode && herd.context.settings.get(planGateEnabled, request.repoPath);
-      if (!(automation.planGateEnabled ?? byDefault)) return start;
+      if (!hasPlanGate(herd, start)) return start;
       keepPlanOutOfCommits(request.repoPath);
       return { ...start, automation: { ...automation, planPhase: "planning" } };
     },
