@@ -1,15 +1,19 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { z } from "zod";
 import { toFault } from "../../base/errors";
 import { validate } from "../../base/validate";
 import { version } from "../../base/version";
 import type { SessionTool } from "./tool";
 
+/** Each server would otherwise build its own, for every request. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
 /** Answers one stateless MCP request with `tools`. */
 export async function serveMcp(request: Request, tools: SessionTool[]): Promise<Response> {
-  const server = new Server({ name: "shepherd", version }, { capabilities: { tools: {} } });
+  const server = new Server({ name: "shepherd", version }, { capabilities: { tools: {} }, jsonSchemaValidator });
   server.setRequestHandler(ListToolsRequestSchema, () => ({
     tools: tools.map(({ name, description, input, readOnly = false }) => ({
       name,
