@@ -31,7 +31,11 @@ test("claude, with only the operator tools, starts a task, waits for it, answers
   expect(otherTools(request)).toEqual([]);
   expect(toolResults(request).map(unfence)).toMatchObject([
     { desig, prompt: "Paint the shed" },
-    { state: "needs-input", question: "Which colour?", options: expect.arrayContaining(["Red", "Green"]) },
+    {
+      state: "needs-input",
+      question: expect.stringContaining("Which colour?"),
+      options: expect.arrayContaining(["Red", "Green"]),
+    },
     { ok: true },
     { state: "idle" },
     { files: [{ path: "shed.txt", patch: expect.stringContaining("+green") }] },

@@ -76,17 +76,18 @@ export class Remote {
     this.devtools.request({ method: "Target.attachToTarget", params: { targetId, flatten: true } }, ({ result }) => {
       if (!result || this.shown.get() !== targetId) return;
       this.session = String(result.sessionId);
-      this.tell("Page.enable");
-      this.readTitles();
+      this.devtools.request({ method: "Page.enable", sessionId: this.session }, () => this.catchUp());
+    });
+  }
+
+  /** Also after each load: a tab that is between pages refuses these commands, and no event tells of a new title. */
+  private catchUp(): void {
+    if (!this.picture.get()) {
       this.tell("Page.bringToFront");
       this.tell("Emulation.setFocusEmulationEnabled", { enabled: true });
       if (innerWidth <= PHONE_PX) this.tell("Emulation.setDeviceMetricsOverride", PHONE_VIEW);
       this.tell("Page.startScreencast", { format: "jpeg", quality: JPEG_QUALITY });
-    });
-  }
-
-  /** No event tells of a new title. */
-  private readTitles(): void {
+    }
     this.devtools.request({ method: "Target.getTargets" }, ({ result }) => {
       const all = (result?.targetInfos ?? []) as TargetInfo[];
       this.tabs.set(this.tabs.get().map((tab) => all.find(({ targetId }) => targetId === tab.targetId) ?? tab));
@@ -106,7 +107,7 @@ export class Remote {
       this.tabs.set(tabs.filter((known) => known.targetId !== params.targetId));
       if (params.targetId === this.shown.get()) this.show(this.tabs.get().at(-1)?.targetId ?? null);
     } else if (sessionId !== this.session) return;
-    if (method === "Page.loadEventFired") this.readTitles();
+    if (method === "Page.domContentEventFired" || method === "Page.frameStoppedLoading") this.catchUp();
     if (method === "Page.javascriptDialogOpening") this.dialog.set(String(params.message));
     if (method === "Page.javascriptDialogClosed") this.dialog.set(null);
     if (method !== "Page.screencastFrame") return;

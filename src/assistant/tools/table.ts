@@ -65,7 +65,11 @@ export const TOOLS: Record<string, Row> = {
   usage_limits: { route: "GET /api/usage/limits" },
   issues_list: { route: "GET /api/issues" },
   drain_status: { route: "GET /api/drain" },
-  up_next: { route: "GET /api/up-next" },
+  up_next: {
+    route: "GET /api/up-next",
+    description: "The issues to start next. While it is null, they are being read: ask again",
+    fields: [],
+  },
   epics_list: { route: "GET /api/epics" },
   epic_show: { route: "GET /api/epic" },
   schedules_list: { route: "GET /api/schedules" },
