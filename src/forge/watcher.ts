@@ -5,6 +5,7 @@ import { toFault } from "../base/errors";
 import { inBackground, log } from "../base/log";
 import { Serial } from "../base/serial";
 import { rateLimitEnd } from "./faults";
+import { isSameRepo } from "./remotes";
 import type { Forge, PullRequest, Watched, Watcher } from "./types";
 
 /** Leaves a probe and a read three seconds to show a change within thirty. */
@@ -89,6 +90,12 @@ export class PrWatcher implements Watcher {
     entry.mark = null;
     entry.version++;
     if (entry.listeners.size > 0) this.soon(account, entry);
+  }
+
+  /** Probes the repository's watched PRs now, after a webhook that may be about any of them. */
+  probeNow(forge: Forge): void {
+    const account = this.accountOf(forge);
+    for (const entry of watchedIn(account)) if (isSameRepo(entry.forge.repo, forge.repo)) this.soon(account, entry);
   }
 
   /** Resolves once no probe or read is under way. */

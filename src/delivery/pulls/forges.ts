@@ -37,6 +37,15 @@ export class Forges {
     return forge instanceof LocalForge ? forge.unpushedTip(base ?? (await defaultBranch(repoPath))) : null;
   }
 
+  /** Of the repositories whose forge has been wanted, those that are clones of `owner/name`, in lower case. */
+  async clonesOf(slug: string): Promise<{ repoPath: string; forge: Forge }[]> {
+    const found = [...this.hosted].map(async ([repoPath, known]) => {
+      const forge = await known.forge.catch(() => null);
+      return forge && `${forge.repo.owner}/${forge.repo.name}`.toLowerCase() === slug ? [{ repoPath, forge }] : [];
+    });
+    return (await Promise.all(found)).flat();
+  }
+
   /** Looks again when the forge is next wanted. */
   expire(repoPath: string): void {
     const known = this.hosted.get(repoPath);

@@ -62,11 +62,10 @@ export function webhookRoutes({ herd, driver, forges, deliveries }: Services) {
         const delivery = readDelivery(request.headers, body);
         if (!delivery) return { refreshed: 0 };
         const name = delivery.repository.full_name.toLowerCase();
-        const [repos, prs] = [new Set<string>(), new Set<Entry>()];
+        const prs = new Set<Entry>();
         for (const entry of driver.entries.values()) {
           const { forge, pr, work } = entry;
           if (!forge || `${forge.repo.owner}/${forge.repo.name}`.toLowerCase() !== name) continue;
-          repos.add(entry.repoPath);
           if (pr && concerns(delivery, entry)) {
             forges.watcher.invalidate(forge, pr.number);
             prs.add(entry);
@@ -75,7 +74,11 @@ export function webhookRoutes({ herd, driver, forges, deliveries }: Services) {
             driver.poke(entry.id);
           }
         }
-        for (const repoPath of repos) for (const listener of deliveries) listener(repoPath);
+        for (const { repoPath, forge } of await forges.clonesOf(name)) {
+          // A train's or an epic's pull request has no session.
+          if (prs.size === 0) forges.watcher.probeNow(forge);
+          for (const listener of deliveries) listener(repoPath);
+        }
         return { refreshed: prs.size };
       },
     }),
