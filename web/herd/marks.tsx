@@ -4,6 +4,7 @@ import type { ComponentType, ReactNode } from "react";
 import { Link } from "wouter";
 import type { Session } from "../../src/herd/wire";
 import { ConflictMark } from "../board/conflicts";
+import { BlockedMark } from "../confinement/marks";
 import { plural } from "../data/format";
 import { useEntry } from "../data/live";
 import { QueueMark } from "../plans/marks";
@@ -62,6 +63,7 @@ function Parent({ session: { parentId } }: MarkProps): ReactNode {
 const MARKS: ComponentType<MarkProps>[] = [
   PrMark,
   ConflictMark,
+  BlockedMark,
   Parent,
   Variant,
   QueueMark,

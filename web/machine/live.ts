@@ -1,30 +1,6 @@
 // Previews and the heavy-check slot, read once for all the rows that show them.
 import { type Answer, api } from "../data/api";
-import { type Cell, cell } from "../data/cell";
-import { epoch, onFrame } from "../data/connection";
-
-/** Reads from its first subscriber on: after each reconnect, and after each of `events`. */
-function followed<T>(read: () => Promise<T>, events: string[]): Pick<Cell<T | undefined>, "get" | "subscribe"> {
-  const value = cell<T | undefined>(undefined);
-  let [started, newest] = [false, 0];
-  async function refresh(): Promise<void> {
-    const ticket = ++newest;
-    const answer = await read().catch(() => undefined);
-    if (ticket === newest) value.set(answer);
-  }
-  return {
-    get: value.get,
-    subscribe(listener) {
-      if (!started) {
-        started = true;
-        epoch.subscribe(refresh);
-        onFrame(({ event }) => events.includes(event) && void refresh());
-        void refresh();
-      }
-      return value.subscribe(listener);
-    },
-  };
-}
+import { followed } from "../data/followed";
 
 export const previews = followed(
   () => api.call("GET /api/preview"),

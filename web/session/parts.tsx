@@ -1,6 +1,7 @@
 // The tabs and header panels of the session view. A feature adds its own here.
 import type { ComponentType, ReactNode } from "react";
 import type { Session } from "../../src/herd/wire";
+import { ProfilePanel } from "../confinement/marks";
 import { Marks } from "../herd/marks";
 import { onDemand } from "../ui/on-demand";
 import { isArchived, type SessionProps } from "./props";
@@ -100,4 +101,4 @@ export const TABS: SessionTab[] = [
 ];
 
 /** They stand in the header after the session's facts. Each draws nothing while it has nothing to say. */
-export const PANELS: ComponentType<SessionProps>[] = [Marks];
+export const PANELS: ComponentType<SessionProps>[] = [ProfilePanel, Marks];

@@ -3,6 +3,8 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { errorMessage } from "../../src/base/errors";
+import type { SandboxProfile } from "../../src/herd/wire";
+import { ProfilePicker } from "../confinement/profile-picker";
 import { api } from "../data/api";
 import { useStored } from "../data/cell";
 import { sessionPath } from "../data/format";
@@ -32,6 +34,7 @@ interface Form extends When, Where {
   /** Left out, it follows the repository. */
   planGateEnabled?: boolean;
   autopilotEnabled?: boolean;
+  sandboxProfile?: SandboxProfile;
 }
 
 const OVERRIDES = [
@@ -55,6 +58,7 @@ async function start(
     choices,
     planGateEnabled,
     autopilotEnabled,
+    sandboxProfile,
     force,
     afterSession,
     target,
@@ -68,6 +72,7 @@ async function start(
     images,
     planGateEnabled,
     autopilotEnabled,
+    sandboxProfile,
     force,
     afterSession,
     target,
@@ -179,7 +184,7 @@ export function NewTask({ close }: { close(): void }): ReactNode {
           )}
         </div>
       ))}
-      <div className={styles.fields}>
+      <div className={styles.options}>
         {OVERRIDES.map(([key, label]) => (
           <Field key={key} label={label}>
             <Select
@@ -192,6 +197,11 @@ export function NewTask({ close }: { close(): void }): ReactNode {
             </Select>
           </Field>
         ))}
+        <ProfilePicker
+          repoPath={repoPath}
+          value={form.sandboxProfile}
+          onChange={(sandboxProfile) => change({ sandboxProfile })}
+        />
         <StartPicker value={form} onChange={change} />
         <MachinePicker value={form} onChange={change} />
       </div>
