@@ -10,6 +10,7 @@ import type { LiveSession } from "../herd/sessions/live";
 import { scratchVariables } from "./cleanup/scratch";
 import { HAZARD_NOTICES } from "./guard/hazards";
 import { sessionPort } from "./previews/choice";
+import type { Previews } from "./previews/previews";
 import { anthropicApiKey, authMode, toolGuard } from "./settings";
 import type { World } from "./slot/queue";
 import { SLOT_RUN, withShims } from "./slot/shims";
@@ -27,7 +28,7 @@ export function apiKeyFor({ settings }: Context, provider: AgentProvider): strin
   throw new Fault(409, "api_key_missing", message);
 }
 
-export function machineExtension(herd: Herd, { slots, isPressed }: World): Extension {
+export function machineExtension(herd: Herd, { slots, isPressed }: World, previews: Previews): Extension {
   const { context } = herd;
   const providerOf = (session: LiveSession): AgentProvider => herd.provider(session.record.agentProvider);
   const isGuarded = (session: LiveSession): boolean =>
@@ -53,6 +54,11 @@ export function machineExtension(herd: Herd, { slots, isPressed }: World): Exten
     instructions(session) {
       const port = "Start a dev server on the port in $PORT, which is yours alone. The operator then sees it live.";
       return isGuarded(session) ? port : `${port}\n${HAZARD_NOTICES}`;
+    },
+
+    facts(id, isSelf) {
+      const preview = isSelf ? previews.list()[id] : undefined;
+      return preview ? { previewUrl: preview.tailnetUrl ?? `http://127.0.0.1:${preview.previewPort}/` } : {};
     },
 
     // Not `environment`, which setup gets too: it could not wait for its turn.

@@ -40,7 +40,7 @@ export async function createMachine(herd: Herd, notifier: Notifier): Promise<Fea
   });
   const probes = () => [...programProbes(herd), ...hostProbes(herd, { backups, previews, tailnet })];
   const doctor = new Doctor(context, probes);
-  herd.extensions.push(machineExtension(herd, slot.world));
+  herd.extensions.push(machineExtension(herd, slot.world, previews));
 
   return {
     routes: { ...careRoutes(herd, doctor, backups), ...slotRoutes(herd, slot), ...previewRoutes(herd, previews) },

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Context } from "../base/context";
-import type { Socket, SocketRoute } from "../base/routes";
+import type { Frame } from "../base/events";
+import type { Caller, Socket, SocketRoute } from "../base/routes";
 
 /** A client this far behind is closed: it reconnects and reads a snapshot, which is cheaper than catching up. */
 const MAX_BACKLOG_BYTES = 4 * 2 ** 20;
@@ -8,13 +9,18 @@ const TRY_AGAIN_LATER = 1013;
 
 const PresenceReport = z.object({ type: z.literal("presence"), active: z.boolean() });
 
-export function eventsSocket({ events, presence }: Pick<Context, "events" | "presence">): SocketRoute {
-  const clients = new Set<Socket>();
+export function eventsSocket(
+  { events, presence }: Pick<Context, "events" | "presence">,
+  frameFor: (caller: Caller, frame: Frame) => Frame | null,
+): SocketRoute {
+  const clients = new Map<Socket, Caller>();
   events.subscribeForClients((frame) => {
     if (clients.size === 0) return;
     const text = JSON.stringify(frame);
-    for (const client of clients) {
-      if (client.getBufferedAmount() <= MAX_BACKLOG_BYTES) client.send(text);
+    for (const [client, caller] of clients) {
+      const shown = frameFor(caller, frame);
+      if (!shown) continue;
+      if (client.getBufferedAmount() <= MAX_BACKLOG_BYTES) client.send(shown === frame ? text : JSON.stringify(shown));
       else if (clients.delete(client)) client.close(TRY_AGAIN_LATER, "too far behind");
     }
   });
@@ -23,7 +29,7 @@ export function eventsSocket({ events, presence }: Pick<Context, "events" | "pre
     scope: "read",
     agents: "any",
     open(socket, { caller }) {
-      clients.add(socket);
+      clients.set(socket, caller);
       return {
         message(data) {
           const active = reportedPresence(String(data));

@@ -1,14 +1,16 @@
 // The one place where features are wired into the server.
 import type { Context } from "../base/context";
 import type { Migration } from "../base/database";
+import type { Frame } from "../base/events";
 import type { Feature, Stop } from "../base/feature";
-import type { SocketRoutes } from "../base/routes";
+import type { Caller, SocketRoutes } from "../base/routes";
 import type { Setting } from "../base/setting";
 import { createJobs, type JobsApi, jobMigrations, jobSettings } from "../delivery/jobs/feature";
 import { createPulls, type PullsApi, pullMigrations, pullSettings } from "../delivery/pulls/feature";
 import { notifyOfPulls } from "../delivery/pulls/notify";
 import { createTrain, type TrainApi, trainMigrations, trainSettings } from "../delivery/train/feature";
 import { type ConfinementApi, confinementSettings, createConfinement } from "../herd/confinement/feature";
+import { narrowFrame, narrowRoutes } from "../herd/confinement/sight";
 import {
   type CoordinationApi,
   coordinationMigrations,
@@ -47,6 +49,8 @@ export interface Features extends Pick<Feature, "routes" | "mounts" | "hosts" | 
     /** A role's job has a key too, made from its own id. */
     isJob(id: string): boolean;
   };
+  /** What the caller may hear of an event. */
+  frameFor(caller: Caller, frame: Frame): Frame | null;
   /** Requests wait until this has finished. */
   start(): Promise<void>;
   /** Ends long requests, which would hold up a stop. */
@@ -139,7 +143,8 @@ export async function createFeatures(
   }
   const stops: Stop[] = [];
   return {
-    routes: merged("routes"),
+    routes: narrowRoutes(herd, merged("routes")),
+    frameFor: (caller, frame) => narrowFrame(herd, caller, frame),
     sockets: merged("sockets"),
     mounts: merged("mounts"),
     reported: merged("reported"),

@@ -20,7 +20,7 @@ export function createHandlers(
   features: Features,
 ): { main: Handler; ingress: Handler } {
   const { sessionKeys, mounts, hosts = [], reported } = features;
-  const sockets = { "/events": eventsSocket(context), ...features.sockets };
+  const sockets = { "/events": eventsSocket(context, features.frameFor), ...features.sockets };
   const routes: Routes = {
     ...serverRoutes(context, () => openApiDocument(routes, sockets), reported),
     ...authRoutes(context, auth, openSockets),

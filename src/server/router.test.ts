@@ -44,7 +44,7 @@ function start(listener, identify) {
     listener,
     routes,
     identify,
-    sockets: { "/events": eventsSocket({ events, presence }) },
+    sockets: { "/events": eventsSocket({ events, presence }, (_, frame) => frame) },
     mounts: { "/hub": (_, caller) => Response.json(caller.kind) },
     sessionKeys: {
       isConfined: () => false,

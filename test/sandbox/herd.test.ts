@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { existsSync, globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { dialSession } from "../../src/herd/confinement/cells";
+import { dialSandbox } from "../../src/sandbox/sandbox";
 import { connectTerminal } from "../../src/terminal/client";
 import { PROVIDERS, startHerd, type TestHerd } from "../support/herd";
 import { findProgram } from "../support/programs";
@@ -189,8 +189,8 @@ describe.skipIf(!findProgram("bwrap") || !findProgram("curl"))("confined session
     await shows(/shepherd\/.*\n.*sandbox blocks/);
     await shell.type(`node -e 'net.createServer((c) => c.end("inside")).listen(5173, () => console.log(3 * 37))'\r`);
     await shows(/^111$/m);
-    const paths = { path: (id: string) => join(herd.server.stateDir, "sessions", id) };
-    expect(await text(await dialSession(paths, session.id, 5173))).toBe("inside");
+    const sockets = join(herd.server.stateDir, "sessions", session.id, "network", "shell");
+    expect(await text(await dialSandbox(sockets, 5173))).toBe("inside");
     shell.disconnect();
   });
 

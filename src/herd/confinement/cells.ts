@@ -1,19 +1,14 @@
 // The two kinds of place that a confined program runs in: a session's worktree, and a throw-away checkout.
 import { existsSync } from "node:fs";
-import type { Socket } from "node:net";
 import { join } from "node:path";
 import { git } from "../../base/git";
-import { dialSandbox } from "../../sandbox/sandbox";
 import { readOnly } from "../../sandbox/tools";
 import type { Herd } from "../herd";
 import type { LiveSession } from "../sessions/live";
 import { statOf } from "../worktree/disk";
 import { alternatesOf, privateGitDir, workspaceMounts } from "../worktree/enclosure";
 import { makePrivateGit } from "../worktree/private-git";
-import { type Cell, socketDir } from "./confine";
-
-/** The sandboxes of a session in which people and agents start servers. Setup uses the agent's. */
-const TERMINALS = ["agent", "shell"];
+import type { Cell } from "./confine";
 
 /** For `confineProgram` and `confineAgent`. Give each program that runs beside the agent its own `name`. */
 export function sessionCell(herd: Herd, session: LiveSession, name: string): Cell {
@@ -46,10 +41,4 @@ export async function folderCell({ writable, readOnlyPaths = [], ...folder }: Fo
   if (!existsSync(privateGitDir(workspace))) await makePrivateGit(workspace, await git(cwd, ["rev-parse", "HEAD"]));
   const gitMounts = workspaceMounts(workspace, true).filter(({ path }) => path !== cwd);
   return { ...cell, mounts: [...cell.mounts, files, ...gitMounts] };
-}
-
-/** A paused connection to a loopback port of an autonomous session. Other profiles listen on the host's own ports. */
-export function dialSession(herd: Pick<Herd, "path">, id: string, port: number): Promise<Socket> {
-  const [first, second] = TERMINALS.map((name) => socketDir({ dir: herd.path(id), name })) as [string, string];
-  return dialSandbox(first, port).catch((error) => dialSandbox(second, port).catch(() => Promise.reject(error)));
 }

@@ -32,7 +32,8 @@ export function confinedChildBase(herd: Herd, parent: SessionRecord, request: Ne
   );
   const knownCommits = [undefined, ...alike.map(({ record }) => record.baseCommit)];
   const sameBase = (request.baseBranch ?? baseBranch) === baseBranch && knownCommits.includes(request.baseCommit);
-  if (request.repoPath === repoPath && request.branch === undefined && sameBase) return baseBranch;
+  const isNewBranch = request.branch === undefined && request.pr === undefined;
+  if (request.repoPath === repoPath && isNewBranch && sameBase) return baseBranch;
   const message = `A confined agent can start a sub-task only in its own repository, on a new branch from ${baseBranch}.`;
   throw new Fault(403, "child_refused", message);
 }

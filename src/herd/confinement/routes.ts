@@ -31,7 +31,10 @@ export function confinementRoutes(herd: Herd) {
           );
           const egressExtraHosts = [...new Set([...settings.get(repoHosts, repoPath), host])];
           await settings.update(repoPath, { egressExtraHosts });
-          for (const session of waiting) await herd.note(session, `The operator has allowed the host ${host}.`);
+          for (const session of waiting) {
+            await herd.note(session, `The operator has allowed the host ${host}.`);
+            await herd.tell(session.id, "egress-allowed", `Allowed ${host} for the repository.`);
+          }
           return { repoPath, egressExtraHosts };
         });
       },

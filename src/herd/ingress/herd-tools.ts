@@ -40,7 +40,8 @@ export function herdTools(herd: Herd, caller: LiveSession): SessionTool[] {
     }),
     sessionTool({
       name: "self_status",
-      description: "Show your own session: its designation, branch, base and the size of its change.",
+      description:
+        "Show your own session: its designation, branch, base, the size of its change, its preview and its blocked hosts.",
       input: z.object({}),
       readOnly: true,
       run: () => detail(caller.id),

@@ -47,6 +47,7 @@ export async function createSession(herd: Herd, request: NewSession, origin: Ori
 export function checkChild(herd: Herd, parent: LiveSession, repoPath: string, request: NewSession): void {
   const refuse = (message: string): Fault => new Fault(403, "child_refused", message);
   if (request.terminal) throw refuse("An agent cannot open a shell session.");
+  if (request.mergeTrainPrs) throw refuse("An agent cannot launch the merge train. Ask the operator.");
   if (herd.context.settings.get(bypassPermissions, repoPath) && !parent.record.bypassesPermissions) {
     throw refuse(`Agents in ${repoPath} bypass permission prompts and yours do not, so you cannot start one there.`);
   }

@@ -1,7 +1,7 @@
 import { utimes } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Fault } from "../../base/errors";
-import { chooseProfile, confinedChildBase, requireProfile } from "../../herd/confinement/profile";
+import { chooseProfile, requireProfile } from "../../herd/confinement/profile";
 import type { Herd } from "../../herd/herd";
 import { chooseAgent } from "../../herd/sessions/choice";
 import { checkChild } from "../../herd/sessions/create";
@@ -15,7 +15,6 @@ export async function checkStart(herd: Herd, start: Start): Promise<void> {
   const { request, origin } = await prepareStart(herd, { ...start, request: { ...start.request, pr: undefined } });
   const parent = origin.parentId ? herd.active(origin.parentId) : null;
   if (parent) checkChild(herd, parent, request.repoPath, request);
-  if (parent && parent.record.sandboxProfile !== "trusted") confinedChildBase(herd, parent.record, request);
   checkUploads(herd, request.images);
   const { provider } = await chooseAgent(herd, request.repoPath, request);
   await requireProfile(herd, chooseProfile(herd, request, parent?.record ?? null, origin.mayLoosen), provider);
