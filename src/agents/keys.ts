@@ -46,7 +46,12 @@ export function paste(text: string): string {
 
 /** claude attaches any file that is named with `@`, wherever it lies. Someone else's text must not choose one. */
 export function hideMentions(text: string): string {
-  return text.replace(FENCED, (fenced) => fenced.replace(MENTION, "\\@"));
+  return text.replace(MENTION, "\\@");
+}
+
+/** For the operator's own text, which may quote someone else's. */
+export function hideFencedMentions(text: string): string {
+  return text.replace(FENCED, hideMentions);
 }
 
 export function hideImages(text: string): string {

@@ -237,7 +237,15 @@ export interface AgentProvider {
 
   readScreen(screen: Screen): ScreenReading;
   /** The one write that submits `text`. Unless `asCommand`, it never runs as a `!` or `/` command. */
-  steerKeys(text: string, options: { asCommand: boolean; screen: Screen }): string;
+  steerKeys(
+    text: string,
+    options: {
+      asCommand: boolean;
+      /** Whether a file that the text names may be attached. Only for the operator's own words. */
+      attaches?: boolean;
+      screen: Screen;
+    },
+  ): string;
   /** The keys that answer a menu with `takesText` in free text. */
   answerKeys(text: string, screen: Screen): string;
   /** The keys that empty a composer holding `draft`. */

@@ -36,9 +36,13 @@ export class EventBus {
   }
 
   /** For what passes events on to clients: this machine's, and the relayed ones. */
-  subscribeForClients(listener: (frame: Frame) => void): void {
-    this.subscribe(listener);
+  subscribeForClients(listener: (frame: Frame) => void): () => void {
+    const release = this.subscribe(listener);
     this.onlookers.add(listener);
+    return () => {
+      release();
+      this.onlookers.delete(listener);
+    };
   }
 
   on<Name extends keyof Events>(name: Name, listener: (data: Events[Name]) => void): () => void {

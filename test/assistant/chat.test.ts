@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
+import { writeFiles } from "../support/scratch";
 import { startHerd, type TestHerd } from "../support/herd";
 import { until } from "../support/until";
 import { otherTools, tool, toolResults } from "./support";
@@ -105,4 +106,29 @@ test("a turn that fails or is stopped says so, and codex can be the Assistant", 
   await herd.api.call("POST /api/assistant/interrupt");
   const stopped = await chat();
   expect([stopped.working, stopped.messages.at(-1)?.error]).toEqual([false, "You stopped it."]);
+});
+
+test("only the operator's own text attaches a file", async () => {
+  const { home } = herd.server;
+  const names = ["start", "steer", "child", "parent", "operator"];
+  writeFiles(home, Object.fromEntries(names.map((name) => [`${name}.txt`, `inside-${name}-file`])));
+  const see = (name: string) => `See @${home}/${name}.txt for ${name}-cue`;
+  await herd.api.call("DELETE /api/assistant");
+  await permit({ assistantCli: "claude", assistantSteer: "allowed" });
+  // Escaped, so that the Assistant's own prompt names no file.
+  const call = (name: string, input: object) => tool(name, input).replace("@", "\\u0040");
+  await ask(call("session_start", { repo: herd.repo, prompt: see("start"), name: "attaching" }));
+  const { id, desig } = (await herd.api.call("GET /api/sessions")).find(({ name }) => name === "attaching");
+  await herd.rested(id);
+  await ask(call("session_steer", { desig, text: see("steer") }));
+  await herd.rested(id);
+  const env = herd.sessionEnv(id);
+  const child = (await herd.server.cli(["new", "--repo", herd.repo, see("child")], { env })).json;
+  expect(child.parentId).toBe(id);
+  await herd.rested(child.id);
+  await herd.server.cli(["steer", child.id, see("parent")], { env });
+  await herd.steer(id, see("operator"));
+  const requests = (await herd.modelRequest("parent-cue")) + (await herd.modelRequest("operator-cue"));
+  expect(names.filter((name) => requests.includes(`${name}-cue`))).toEqual(names);
+  expect(names.filter((name) => requests.includes(`inside-${name}-file`))).toEqual(["operator"]);
 });

@@ -31,10 +31,13 @@ export function toolResults(request: string): string[] {
 export function startSite(host = "127.0.0.1") {
   const requests: string[] = [];
   const html = (body: string, init?: ResponseInit) =>
-    new Response(`<!doctype html><title>Shop</title><body style="font: 20px sans-serif">${body}`, {
-      ...init,
-      headers: { "content-type": "text/html", ...init?.headers },
-    });
+    new Response(
+      `<!doctype html><title>Shop</title><link rel="icon" href="data:,"><body style="font: 20px sans-serif">${body}`,
+      {
+        ...init,
+        headers: { "content-type": "text/html", ...init?.headers },
+      },
+    );
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -50,9 +53,9 @@ export function startSite(host = "127.0.0.1") {
         const cookie = `user=${(await request.formData()).get("user")}; HttpOnly`;
         return html("", { status: 303, headers: { location: "/", "set-cookie": cookie } });
       }
-      if (pathname !== "/") return html("", { status: pathname === "/favicon.ico" ? 204 : 404 });
+      if (pathname !== "/") return html("", { status: 404 });
       const user = /user=(\w+)/.exec(request.headers.get("cookie") ?? "")?.[1];
-      const field = `<input name="user" style="position: fixed; left: 10%; top: 20%; width: 40%; height: 10%; font: inherit">`;
+      const field = `<input name="user" onclick="fetch('/clicked')" style="position: fixed; left: 10%; top: 20%; width: 40%; height: 10%; font: inherit">`;
       return html(user ? `Welcome, ${user}` : `<form method="post" action="/login">Please log in ${field}</form>`);
     },
   });

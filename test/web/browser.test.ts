@@ -38,6 +38,8 @@ test("the operator logs in once through the live view, and an agent is then logg
   const { page } = hud;
   await page.getByRole("button", { name: "Turn on" }).click();
   await page.getByLabel("Address").waitFor();
+  // Opened now, as the agent's call waits only so long.
+  await using phone = await browser.open(herd.server, { screen: "phone" });
   const open = tool("browser_open", { url: shop.url });
   const script = [
     open,
@@ -57,8 +59,12 @@ test("the operator logs in once through the live view, and an agent is then logg
       .locator("option:checked", { hasText: "Shop" })
       .waitFor({ state: "attached" });
     await screen.waitFor();
-    const { width, height } = await screen.boundingBox();
-    await screen.click({ position: { x: width * 0.3, y: height * 0.25 } });
+    // Chromium drops input until a new page has been painted, and the picture may still be of the page before.
+    await until("the field has been clicked", async () => {
+      const { width, height } = await screen.boundingBox();
+      await screen.click({ position: { x: width * 0.3, y: height * 0.25 } });
+      return site.requests.includes("/clicked");
+    });
     await type();
     await until("the site has the login", () =>
       site.requests.slice(site.requests.indexOf("/login") >>> 0).includes("/"),
@@ -68,7 +74,6 @@ test("the operator logs in once through the live view, and an agent is then logg
   expect(await axeViolations(page)).toEqual([]);
   if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/browser.png` });
 
-  await using phone = await browser.open(herd.server, { screen: "phone" });
   await phone.page.getByRole("link", { name: "Open the browser" }).click();
   await phone.page.getByRole("application").locator("img").waitFor();
   expect(await axeViolations(phone.page)).toEqual([]);
@@ -87,7 +92,6 @@ test("the operator logs in once through the live view, and an agent is then logg
   await screen.waitFor();
   await page.getByLabel("Address").fill(bank.entry);
   await page.keyboard.press("Enter");
-  await until("the second site has loaded", () => bank.requests.includes("/favicon.ico"));
   await loggedInAt(bank, async () => {
     await page.getByLabel("Text for the page").fill("Rich");
     for (const name of ["Type", "Enter"]) await page.getByRole("button", { name, exact: true }).click();
@@ -115,6 +119,7 @@ test("an autonomous session reaches its allowed site and its preview, and no oth
     tool("browser_open", { url: `file://${secret}` }),
     `RUN: curl -s --noproxy '*' -H @"$SHEPHERD_INGRESS_HEADER_FILE" -H 'Upgrade: websocket' ${relayUrl(trusted).replace("ws", "http")}`,
     `RUN: ${serve}`,
+    "RUN: curl -s --noproxy '*' --retry 60 --retry-delay 1 --retry-connrefused http://127.0.0.1:4321",
     "SAY: Tried them all.",
   ];
   const { id } = await herd.start(script.join("\n"), { sandboxProfile: "autonomous" });

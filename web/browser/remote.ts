@@ -32,6 +32,7 @@ export class Remote {
   private socket: WebSocket | undefined;
   private readonly devtools = new DevTools((text) => this.socket?.send(text));
   private session: string | undefined;
+  private inputs = Promise.resolve();
 
   /** Gives what ends the connection. */
   connect(repo: string): () => void {
@@ -48,7 +49,14 @@ export class Remote {
 
   /** A command to the tab that is shown. */
   tell(method: string, params?: Fields): void {
-    if (this.session) this.devtools.tell(method, params, this.session);
+    const { session } = this;
+    if (!session) return;
+    if (!method.startsWith("Input.")) return this.devtools.tell(method, params, session);
+    // Chromium looks for a click's target first, and keys that follow it would overtake it meanwhile.
+    this.inputs = this.inputs.then(async () => {
+      const handled = this.devtools.call(method, params, session).catch(() => {});
+      if (params?.type === "mouseReleased") await handled;
+    });
   }
 
   async open(url: string): Promise<void> {
@@ -69,6 +77,7 @@ export class Remote {
     if (targetId === this.shown.get()) return;
     if (this.session) this.devtools.tell("Target.detachFromTarget", { sessionId: this.session });
     this.session = undefined;
+    this.inputs = Promise.resolve();
     this.shown.set(targetId);
     this.picture.set(null);
     this.dialog.set(null);

@@ -1,6 +1,15 @@
 import { commandList } from "../commands";
 import { contextReply, readHook } from "../hooks";
-import { answerText, clearKeys, ESCAPE, hideImages, hideMentions, isSteer, steerKeys } from "../keys";
+import {
+  answerText,
+  clearKeys,
+  ESCAPE,
+  hideFencedMentions,
+  hideImages,
+  hideMentions,
+  isSteer,
+  steerKeys,
+} from "../keys";
 import { type Env, findProgram, requireProgram, unknownChoice } from "../program";
 import type { AgentProvider } from "../provider";
 import { readerOf } from "../transcripts";
@@ -64,7 +73,8 @@ export const claude: AgentProvider = {
   readHook,
   contextReply,
   readScreen: readClaudeScreen,
-  steerKeys: (text, options) => steerKeys(hideImages(hideMentions(text)), options),
+  steerKeys: (text, options) =>
+    steerKeys(hideImages(options.attaches ? hideFencedMentions(text) : hideMentions(text)), options),
   answerKeys: (text) => answerText(hideImages(text)),
   clearKeys,
   interruptKeys: ESCAPE,

@@ -3,6 +3,7 @@ import { errorMessage, Fault } from "../../base/errors";
 import { inBackground } from "../../base/log";
 import { fenceUntrusted } from "../../base/text";
 import type { Herd } from "../../herd/herd";
+import { remoteDesignation } from "../../herd/machines";
 import type { SessionTool } from "../../herd/ingress/tool";
 import type { Notifier } from "../../herd/notifications/notifier";
 import { permissions } from "../settings";
@@ -102,7 +103,13 @@ export class Actions {
 
   private async pin({ row }: OperatorTool, input: Arguments): Promise<Arguments> {
     const session = () => this.herd.show(String(input.desig));
-    if ("desig" in input) await session();
+    // Another machine would take the Assistant's word for the operator's.
+    for (const reference of [input.desig ?? input.desigs ?? []].flat().map(String)) {
+      if (remoteDesignation(reference)) {
+        throw new Fault(409, "remote_unsupported", `The Assistant can only read ${reference}, a session of the fleet.`);
+      }
+      await this.herd.show(reference);
+    }
     const entry = async <T>(key: string): Promise<T | undefined> =>
       (await callRoute<Record<string, T>>(this.toolbox.routes, ASSISTANT, key))[(await session()).id];
     return (await row.pin?.(input, { session, entry })) ?? {};

@@ -31,15 +31,21 @@ export async function callRoute<T>(
     throw new Fault(403, "insufficient_scope", `A '${caller.scope}' token cannot use ${key}.`);
   }
   const texts = Object.entries(given.query ?? {}).map(([name, value]) => [name, String(value)]);
+  const search = new URLSearchParams(texts);
   const outcome = await route.handle({
     params: { id: given.id ?? "" },
     query: route.query && validate(route.query, Object.fromEntries(texts), "The query"),
     body: route.body && validate(route.body, given.body ?? {}, "The request"),
     caller,
-    request: new Request("http://localhost/"),
+    // A call for another machine's session is passed on with this URL's query.
+    request: new Request(`http://localhost/?${search}`),
     address: "",
   });
-  return (outcome instanceof Response ? outcome.json() : outcome instanceof Reply ? outcome.body : outcome) as T;
+  if (!(outcome instanceof Response || outcome instanceof Reply)) return outcome as T;
+  const [body, status = 200] =
+    outcome instanceof Reply ? [outcome.body, outcome.init.status] : [await outcome.json(), outcome.status];
+  if (status >= 400) throw new Fault(status, "action_failed", resultText("error", body));
+  return body as T;
 }
 
 /** What agents and issues wrote is in almost every answer, so each is fenced. */

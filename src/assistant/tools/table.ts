@@ -1,5 +1,6 @@
 // Which routes are operator tools. A route gives its tool the description, the arguments and the scope.
 import { z } from "zod";
+import { hideMentions } from "../../agents/keys";
 import { Fault } from "../../base/errors";
 import type { GitState } from "../../delivery/pulls/wire";
 import type { Block, Session } from "../../herd/wire";
@@ -65,6 +66,7 @@ export const TOOLS: Record<string, Row> = {
   usage_limits: { route: "GET /api/usage/limits" },
   issues_list: { route: "GET /api/issues" },
   drain_status: { route: "GET /api/drain" },
+  drain_queue: { route: "GET /api/drain/queue" },
   up_next: {
     route: "GET /api/up-next",
     description: "The issues to start next. While it is null, they are being read: ask again",
@@ -73,6 +75,8 @@ export const TOOLS: Record<string, Row> = {
   epics_list: { route: "GET /api/epics" },
   epic_show: { route: "GET /api/epic" },
   schedules_list: { route: "GET /api/schedules" },
+  machines_list: { route: "GET /api/machines" },
+  learnings_list: { route: "GET /api/learnings" },
 
   session_start: {
     route: "POST /api/sessions",
@@ -89,10 +93,15 @@ export const TOOLS: Record<string, Row> = {
       "research",
       "afterSession",
     ],
-    withheld: ["sandboxProfile", "planGateEnabled", "autopilotEnabled", "force", "pr"],
+    withheld: ["sandboxProfile", "planGateEnabled", "autopilotEnabled", "force", "pr", "target", "requirements"],
     names: { repoPath: "repo" },
-    // A prompt that starts with a slash would run as a command.
-    pin: async ({ prompt }) => ({ prompt: String(prompt).replace(/^\//, " /") }),
+    // A prompt that starts with a slash would run as a command, and one with `@path` would attach that file.
+    pin: async ({ prompt }) => ({ prompt: hideMentions(String(prompt)).replace(/^\//, " /") }),
+  },
+  up_next_start: {
+    route: "POST /api/up-next/start",
+    group: "start",
+    description: "Start a task for each of these issues, as up_next lists them",
   },
   session_steer: {
     route: session("POST", "/reply"),

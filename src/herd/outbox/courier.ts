@@ -106,7 +106,8 @@ async function type(herd: Herd, session: LiveSession, { steer, agent, provider, 
   };
   if (!(await changeSteer(herd, steer, { attempt: JSON.stringify(attempt), attempts: attempts + 1 }))) return;
   await herd.update(session, { emptyAtInput: attempt.inputs });
-  const keys = provider.steerKeys(steer.text, { asCommand: steer.asCommand === 1, screen });
+  const attaches = steer.source === "task" ? !session.record.parentId : steer.source === "operator";
+  const keys = provider.steerKeys(steer.text, { asCommand: steer.asCommand === 1, attaches, screen });
   // From here a hook that announces a menu waits for the receipt; one that came just before stops the typing.
   const typed = herd.now() >= session.quietUntil && (await agent.type(keys, { id: attempt.id, guard: screen.guard }));
   if (!typed) {

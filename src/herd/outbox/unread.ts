@@ -42,6 +42,9 @@ export function requeueReturned(herd: Herd, session: LiveSession): Promise<void>
     if (reading?.kind !== "composer" || reading.draft === "" || session.pending[0]?.attempt) return;
     const delivered = (await listSteers(herd, session.id)).findLast(({ state }) => state === "delivered");
     const text = session.lastPrompt ?? delivered?.text;
-    if (text) await addSteer(herd, session, { text, source: "operator", first: true });
+    if (!text) return;
+    // Another sender's words must not come back as the operator's.
+    const source = delivered && session.provider?.isSteer(text, delivered.text) ? delivered.source : "operator";
+    await addSteer(herd, session, { text, source, first: true });
   });
 }
