@@ -38,15 +38,9 @@ test("the operator logs in once through the live view, and an agent is then logg
   const { page } = hud;
   await page.getByRole("button", { name: "Turn on" }).click();
   await page.getByLabel("Address").waitFor();
-  // Opened now, as the agent's call waits only so long.
   await using phone = await browser.open(herd.server, { screen: "phone" });
   const open = tool("browser_open", { url: shop.url });
-  const script = [
-    open,
-    tool("browser_request_login", { url: shop.url, reason: "To check the cart." }),
-    open,
-    "SAY: In.",
-  ];
+  const script = [open, tool("browser_request_login", { url: shop.url, reason: "To check the cart." }), "SAY: Asked."];
   ({ id: trusted } = await herd.start(script.join("\n"), { name: "check-the-cart" }));
   await page.getByText("To check the cart.").waitFor();
   expect([await herd.hold(trusted), (await herd.show(trusted)).phase]).toEqual(["browser-login", "needs_input"]);
@@ -79,13 +73,13 @@ test("the operator logs in once through the live view, and an agent is then logg
   expect(await axeViolations(phone.page)).toEqual([]);
   if (process.env.SHOTS) await phone.page.screenshot({ path: `${process.env.SHOTS}/browser-phone.png` });
   await phone.page.getByRole("button", { name: "I am logged in" }).click();
-  await herd.when(trusted, (session) => session.phase === "idle");
-  const [before = "", outcome, after = ""] = toolResults(await herd.modelRequest("Welcome, Ada"));
-  expect([unfence(before).text.trim(), outcome, unfence(after).text]).toEqual([
-    "Please log in",
-    "done",
-    "Welcome, Ada",
-  ]);
+  await herd.when(trusted, (session) => session.phase === "idle" && session.pendingSteers === 0);
+  await herd.steer(trusted, open);
+  const request = await herd.modelRequest("Welcome, Ada");
+  const [before = "", outcome, after = ""] = toolResults(request);
+  expect([unfence(before).text.trim(), unfence(after).text]).toEqual(["Please log in", "Welcome, Ada"]);
+  // On a busy machine the call has answered "pending" by now, and the agent hears it by a steer.
+  expect(outcome).toBe(request.includes("The login that you asked for is done") ? "pending" : "done");
 
   await page.getByRole("button", { name: "New tab" }).click();
   await until("the tab is new", async () => (await page.getByLabel("Address").inputValue()) === "");

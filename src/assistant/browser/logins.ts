@@ -53,10 +53,11 @@ export class Logins {
   async resolve(session: LiveSession, outcome: Outcome): Promise<void> {
     const request = this.open(session.id);
     if (!request) throw new Fault(409, "no_login_request", "The session does not wait for a login.");
-    const isUnheard = request.waiters.size === 0 && session.view && isAtRest(session.view);
+    const isUnheard = request.waiters.size === 0;
     this.settle(request, outcome);
     if (isUnheard) {
-      this.requests.delete(session.id);
+      // An agent at work may be about to call again, or to end its turn.
+      if (session.view && isAtRest(session.view)) this.requests.delete(session.id);
       await addSteer(this.herd, session, { text: `The login that you asked for is ${outcome}.`, source: "browser" });
     }
     this.announce(session);
