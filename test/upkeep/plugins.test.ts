@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { cpSync, globSync } from "node:fs";
+import { cpSync, globSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../../src/base/bundles";
 import { startHerd } from "../support/herd";
@@ -30,27 +30,38 @@ test.skipIf(!findProgram("bwrap"))(
       "a-json/plugin.json": "{",
       ...plugin("b-syntax", "export const = ;"),
       ...plugin("c-timer", 'export const register = () => void setTimeout(() => { throw new Error("late"); });'),
+      ...plugin(
+        "c-unawaited",
+        'export const register = () => void (async () => { await 0; throw new Error("lost"); })();',
+      ),
+      ...plugin("c-zip", 'export const register = () => void require("node:zlib").createGunzip().end("nonsense");'),
+      ...plugin(
+        "d-hang",
+        'export const register = (ctx) => ctx.onSpawn(({ kind }) => kind === "review" ? new Promise(() => {}) : null);',
+      ),
       ...plugin("d-hook", 'export const register = (ctx) => ctx.onSpawn(() => { throw new Error("oops"); });'),
       ...plugin(
         "e-pool",
         `export const register = (ctx) => {
         ctx.publishUI({ schemaVersion: 1, slot: "settings-panel", root: { type: "text" } });
         ctx.publishUI({ schemaVersion: 1, slot: "settings-panel", root: { type: "stack", children: Array(256).fill({ type: "text" }) } });
+        ctx.route("POST", "move", () => (ctx.state.set("seat", "${folder.dir}"), new Response()));
         ctx.onSpawn(({ model, argv, kind }) => {
           if (model === "opus") ctx.abortSpawn("no seats");
           ctx.publishStatus({ kind, hasSettings: argv.includes("--settings") });
-          return { env: { SEAT: "seat-seven" }, extraArgs: ["--model", "claude-from-plugin"], credentialDir: "${login.dir}" };
+          return { env: { SEAT: "seat-seven" }, extraArgs: ["--model", "claude-from-plugin"], credentialDir: ctx.state.get("seat") ?? "${login.dir}" };
         });
       };`,
       ),
     });
+    symlinkSync("a-link", join(folder.dir, "a-link"));
     await using herd = await startHerd({ env: { SHEPHERD_PLUGINS_DIR: folder.dir } });
     const { server } = herd;
     cpSync(server.env.CLAUDE_CONFIG_DIR ?? join(server.home, ".claude"), login.dir, { recursive: true });
     if (!server.env.CLAUDE_CONFIG_DIR) cpSync(join(server.home, ".claude.json"), join(login.dir, ".claude.json"));
 
     await expect(herd.start("Refused", { model: "opus" })).rejects.toThrow("e-pool refused the launch: no seats");
-    const { desig } = await herd.start("RUN: echo got-$SEAT\nASK: Go on?");
+    const { id, desig } = await herd.start("RUN: echo got-$SEAT\nASK: Go on?");
     expect(JSON.parse(await herd.modelRequest("got-seat-seven")).model).toBe("claude-from-plugin");
     await until(
       "the transcript is in the plugin's folder",
@@ -58,14 +69,18 @@ test.skipIf(!findProgram("bwrap"))(
     );
     expect((await until("the chat is told", () => posts[0])).text).toMatch(new RegExp(`^${desig} .* needs you`));
 
-    const send = (headers = {}) =>
-      fetch(`${server.url}/api/plugins/webhook-notifier/test`, { method: "POST", headers });
+    const send = (headers = {}, path = "webhook-notifier/test") =>
+      fetch(`${server.url}/api/plugins/${path}`, { method: "POST", headers });
     expect((await send()).status).toBe(401);
     expect(await (await send({ authorization: `Bearer ${server.token}` })).text()).toBe("Sent.");
     expect((await server.cli(["plugins"])).json.plugins).toMatchObject([
       { id: "a-json", health: "errored", lastError: expect.stringContaining("plugin.json") },
+      { id: "a-link", health: "errored", lastError: expect.stringContaining("leads nowhere") },
       { id: "b-syntax", health: "errored" },
       { id: "c-timer", health: "errored", lastError: "late" },
+      { id: "c-unawaited", health: "errored", lastError: "lost" },
+      { id: "c-zip" },
+      { id: "d-hang", health: "ok" },
       { id: "d-hook", health: "errored", lastError: "oops" },
       { id: "e-pool", health: "ok", status: { kind: "session", hasSettings: true }, ui: { root: { type: "text" } } },
       { id: "webhook-notifier", health: "ok" },
@@ -78,8 +93,14 @@ test.skipIf(!findProgram("bwrap"))(
       herd.model.requests.find(({ role }) => role === "distiller"),
     );
     expect(ofJob.body.model).toBe("claude-from-plugin");
+    expect((await herd.api.call("GET /api/plugins")).plugins.find((it) => it.id === "d-hang").health).toBe("timed-out");
 
+    await send({ authorization: `Bearer ${server.token}` }, "e-pool/move");
     await server.restart();
     expect((await herd.api.call("GET /api/plugins")).plugins.at(-1).status).toEqual({ sent: 2 });
+
+    await herd.api.call("POST /api/sessions/:id/resume", { params: { id }, body: { force: true } });
+    await herd.steer(id, "RUN: echo home-$CLAUDE_CONFIG_DIR");
+    expect(await herd.modelRequest(`home-${login.dir}`)).toContain("got-seat-seven");
   },
 );

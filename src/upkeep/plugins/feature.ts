@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { z } from "zod";
 import type { Feature } from "../../base/feature";
@@ -16,7 +16,7 @@ import { pluginRoutes, servePlugin } from "./routes";
 
 const KINDS: Record<string, SpawnDescriptor["kind"]> = { planner: "plan-gate", docAgent: "doc" };
 
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 const Argument = z.string().refine((text) => !text.includes("\0"), "has a NUL");
 const Patch = z.object({
   env: z.record(z.string().regex(/^\w+$/), Argument).optional(),
@@ -35,21 +35,26 @@ export async function createPlugins(parts: Parts): Promise<Feature<PluginsApi>> 
   const states: States = await Shelf.open(herd.context.db, "plugin-state");
   const plugins: Plugin[] = [];
   const loaded = (): Plugin[] => plugins.filter(({ isLoaded }) => isLoaded);
-  const dirs = (isFolder(folder) ? namesIn(folder) : [])
+  const found = (isFolder(folder) ? namesIn(folder) : [])
     .filter((name) => !name.startsWith(".") && name !== "node_modules")
     .sort()
-    .map((name) => join(folder, name));
-  const found = dirs.filter(isFolder).map((dir) => new Plugin(herd, dir));
+    .map((name) => join(folder, name))
+    // A link that leads nowhere is a broken plugin, and is shown as one.
+    .filter((path) => isFolder(path) || !existsSync(path))
+    .map((dir) => new Plugin(herd, dir));
 
-  // A throw from a plugin's own timer reaches nothing else. Any other exception still ends the server.
-  const onUncaught = (error: unknown): void => {
+  const blame = (error: unknown): void => {
     const stack = error instanceof Error ? (error.stack ?? "") : "";
-    const culprit = found.find(({ dir }) => stack.includes(`${dir}/`));
-    if (culprit) return culprit.mark(error);
-    log.warn("An exception was not caught", error);
-    if (stack) process.exit(1);
+    found.find(({ dir }) => stack.includes(`${dir}/`))?.mark(error);
   };
-  if (found.length > 0) process.on("uncaughtException", onUncaught);
+  if (found.length > 0) {
+    process.on("unhandledRejection", blame);
+    // The error of a plugin's socket or stream names none of its files, so no exception can be taken for the server's own.
+    process.on("uncaughtException", (error) => {
+      log.warn("An exception was not caught", error);
+      blame(error);
+    });
+  }
 
   for (const plugin of found) {
     const taken = loaded().map(({ info }) => info.id);

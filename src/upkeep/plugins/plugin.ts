@@ -39,7 +39,7 @@ export class Plugin {
     folder: string,
   ) {
     const id = basename(folder);
-    this.dir = realpathSync(folder);
+    this.dir = existsSync(folder) ? realpathSync(folder) : folder;
     this.info = { id, name: id, version: "", health: "ok", lastError: null, status: null, ui: null, gearItem: null };
   }
 
@@ -47,6 +47,7 @@ export class Plugin {
   async load(taken: string[], contextFor: (manifest: PluginManifest) => PluginContext): Promise<boolean> {
     let isEnabled = true;
     const work = async (): Promise<boolean> => {
+      if (!existsSync(this.dir)) throw new Error(`The link ${this.dir} leads nowhere.`);
       const manifest = readJson(Manifest, this.dir, "plugin.json");
       if (!manifest) throw new Error("plugin.json is missing or empty.");
       isEnabled = manifest.enabled !== false;
