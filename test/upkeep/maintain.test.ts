@@ -58,6 +58,21 @@ test("each sweep acts on the worst breach that is not cooling down: a fix, then 
   expect(await herd.sweep()).toBeNull();
 });
 
+test("a fix that a crash cut off after its push gets its one pull request", async () => {
+  using github = startGitHub();
+  await using herd = await startLoop(github, false);
+  const crashed = Promise.withResolvers();
+  github.inject({ on: "Repository", times: 1, status: 400, before: () => crashed.resolve(herd.server.kill9()) });
+  await herd.api.call("POST /api/maintain/sweep");
+  await crashed.promise;
+  const pushed = herd.branches();
+  expect(pushed).toContain("shepherd/maintain-fix-");
+  await herd.server.restart();
+  const ended = async () => (await herd.api.call("GET /api/maintain")).runs.find((it) => it.outcome);
+  expect(await until("the run ends", ended)).toMatchObject({ outcome: "opened" });
+  expect(herd.branches()).toBe(pushed);
+});
+
 test("a fix whose type check fails opens nothing", async () => {
   using github = startGitHub();
   await using herd = await startLoop(github, true);

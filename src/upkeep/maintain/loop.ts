@@ -6,7 +6,7 @@ import { inBackground, log } from "../../base/log";
 import { Serial } from "../../base/serial";
 import { readIncidents, readLens } from "../lens/lens";
 import { DAY_MS, type Parts } from "../parts";
-import { applyPatch, commitStaged, openOrWithdraw, readBase } from "../publish";
+import { applyPatch, commitStaged, openOrWithdraw, readBase, withdraw } from "../publish";
 import { maintainAct, maintainLoop, maintainPr, maintainRepo, maintainThresholds } from "../settings";
 import type { Shelf } from "../shelf";
 import type { MaintainRun, Reading } from "../wire";
@@ -17,6 +17,17 @@ import { diagnosis } from "./role";
 const WINDOW_MS = 7 * DAY_MS;
 const COOLDOWN_MS = 14 * DAY_MS;
 const LABEL = "shepherd:maintain";
+const FIX_TITLE = "chore: remove unused exports";
+
+interface Fix {
+  commit: string;
+  deed: string;
+}
+
+interface Run extends MaintainRun {
+  /** Stored before it is pushed, so that a restart goes on with the same commit. */
+  fix?: Fix;
+}
 
 type Ending = Pick<MaintainRun, "outcome" | "detail"> & Partial<MaintainRun>;
 
@@ -29,7 +40,7 @@ export class MaintainLoop {
   constructor(
     private readonly parts: Parts,
     readonly readings: Shelf<Reading>,
-    readonly runs: Shelf<MaintainRun>,
+    readonly runs: Shelf<Run>,
   ) {
     const named = parts.herd.context.settings.get(maintainRepo);
     this.repoPath = named ? resolve(expandHome(named)) : null;
@@ -69,7 +80,7 @@ export class MaintainLoop {
     return this.serial.idle();
   }
 
-  private current(): MaintainRun | undefined {
+  private current(): Run | undefined {
     return this.runs.all().find(({ outcome }) => outcome === null);
   }
 
@@ -124,7 +135,8 @@ export class MaintainLoop {
     this.announce();
   }
 
-  private async advance(run: MaintainRun): Promise<Ending | null> {
+  private async advance(run: Run): Promise<Ending | null> {
+    if (this.repoPath && run.fix) return this.fix(this.repoPath, run);
     if (!this.repoPath || !this.parts.herd.context.settings.get(maintainLoop)) {
       await this.jobs.cancel(run.id);
       return { outcome: "skipped", detail: "The loop was turned off." };
@@ -155,19 +167,28 @@ export class MaintainLoop {
     return { outcome: "filed", detail: `filed issue "${title}"`, number, url };
   }
 
-  private async fix(repoPath: string, { id }: MaintainRun): Promise<Ending> {
-    const { herd } = this.parts;
+  private async fix(repoPath: string, run: Run): Promise<Ending> {
     const { forge, base, tip } = await readBase(this.parts, repoPath);
-    const fix = await fixDeadCode(herd, repoPath, tip, this.stopping.signal);
-    const title = "chore: remove unused exports";
-    const target = { repoPath, parent: tip, message: title };
-    const commit = fix && (await commitStaged(this.parts, target, (inIndex) => applyPatch(inIndex, fix.patch)));
-    if (!fix || !commit) return { outcome: "skipped", detail: `${base} has nothing to fix.` };
-    const deed = `removing ${fix.findings} unused exports from ${fix.files.join(", ")}`;
-    if (!herd.context.settings.get(maintainPr)) return { outcome: "skipped", detail: `would open a PR ${deed}` };
-    const branch = `shepherd/maintain-fix-${id.slice(0, 8)}`;
+    const fix = run.fix ?? (await this.makeFix(repoPath, tip));
+    if (!fix) return { outcome: "skipped", detail: `${base} has nothing to fix.` };
+    const { commit, deed } = fix;
+    const proposal = { repoPath, forge, base, commit, branch: `shepherd/maintain-fix-${run.id.slice(0, 8)}` };
+    const { settings } = this.parts.herd.context;
+    if (!settings.get(maintainLoop) || !settings.get(maintainPr)) {
+      if (run.fix) await withdraw(proposal);
+      return { outcome: "skipped", detail: `would open a PR ${deed}` };
+    }
+    await this.runs.put({ ...run, fix });
     const body = `The output of \`knip --fix\`, ${deed}. The type check passes, and no such finding is left.`;
-    const { number, url } = await openOrWithdraw({ repoPath, forge, base, branch, commit }, { title, body });
+    const { number, url } = await openOrWithdraw(proposal, { title: FIX_TITLE, body });
     return { outcome: "opened", detail: `opened a PR ${deed}`, number, url };
+  }
+
+  private async makeFix(repoPath: string, tip: string): Promise<Fix | null> {
+    const fix = await fixDeadCode(this.parts.herd, repoPath, tip, this.stopping.signal);
+    if (!fix) return null;
+    const target = { repoPath, parent: tip, message: FIX_TITLE };
+    const commit = await commitStaged(this.parts, target, (inIndex) => applyPatch(inIndex, fix.patch));
+    return commit ? { commit, deed: `removing ${fix.findings} unused exports from ${fix.files.join(", ")}` } : null;
   }
 }

@@ -10,7 +10,11 @@ export function maintainRoutes(loop: MaintainLoop, enabled: boolean) {
       summary: "The last reading of each band of Shepherd's own health, and what was done about breaches",
       scope: "full",
       response: z.object({ enabled: z.boolean(), readings: z.array(Reading), runs: z.array(MaintainRun) }),
-      handle: () => ({ enabled, readings: loop.readings.all(), runs: loop.runs.all().reverse() }),
+      handle: () => ({
+        enabled,
+        readings: loop.readings.all(),
+        runs: z.array(MaintainRun).parse(loop.runs.all()).reverse(),
+      }),
     }),
     "POST /api/maintain/sweep": route({
       summary: "Read the bands now, and act on the worst breach that is not cooling down",
