@@ -97,4 +97,16 @@ describe.skipIf(!program)("the doc agent on Gitea", () => {
     await writes(4, []);
     expect(await ended(4)).toMatchObject({ trigger: "merge", outcome: "nochange" });
   });
+
+  test("a run that is asked for opens a pull request of its own", async () => {
+    await herd.server.restart({ SHEPHERD_DOC_AGENT_ACT: "1" });
+    expect((await herd.server.cli(["doc-agent", "--run", "--repo", herd.repo])).code).toBe(0);
+    await writes(5, ["README.md"]);
+    expect(await ended(5)).toMatchObject({
+      trigger: "manual",
+      outcome: "pr",
+      url: `${gitea.url}/owner/sample/pulls/5`,
+    });
+    expect(changedBy((await call("GET", "/pulls/5")).head.ref)).toBe("README.md");
+  });
 });

@@ -1,5 +1,4 @@
 // From the doc agent's edits to one commit on the forge. Every step can be repeated after a restart.
-import picomatch from "picomatch";
 import { git, tryGit } from "../../base/git";
 import { log } from "../../base/log";
 import { branchTip, fetchHead, pushBranch, pushTarget } from "../../forge/branches";
@@ -8,6 +7,7 @@ import type { Parts } from "../parts";
 import { applyPatch, commitStaged, openOnce, type Proposal } from "../publish";
 import type { DocRun } from "../wire";
 import type { DocBrief } from "./role";
+import { scopeOf } from "./scope";
 
 export interface Run extends DocRun, DocBrief {
   sessionId: string | null;
@@ -37,12 +37,7 @@ export function proposalOf(run: Run, forge: Forge, commit: string): Proposal {
 }
 
 export async function commitInScope(parts: Parts, run: Run, patch: string): Promise<Partial<Run>> {
-  const patterns = run.globs.map((glob) => glob.replace(/\/$/, "/**"));
-  const ignore = patterns.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const matches = picomatch(
-    patterns.filter((glob) => !glob.startsWith("!")),
-    { ignore: [...ignore, "shepherd.toml"] },
-  );
+  const matches = scopeOf(run.globs);
   const [files, dropped]: [string[], string[]] = [[], []];
   const target = { repoPath: run.repoPath, parent: run.commit, message: TITLE };
   const docCommit = await commitStaged(parts, target, async (inIndex) => {
