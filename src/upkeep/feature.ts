@@ -41,7 +41,7 @@ export async function createUpkeep(parts: Parts): Promise<Feature<UpkeepApi>> {
   const plugins = await createPlugins(parts);
   const telemetry = createTelemetry(herd.context);
   // Now, so that it hears what lower features find as they start, such as a merge while the server was down.
-  const stops: Stop[] = [gather(parts)];
+  const stops: Stop[] = [gather(parts, docs.wrote)];
   return {
     routes: {
       ...docs.routes,

@@ -54,6 +54,7 @@ export const Stats = z.object({
   reworkCyclesMean: Sample,
   planRoundsMedian: Sample,
   planReworkRate: Sample,
+  planDriftRate: Sample,
   timeToFirstReviewMs: Sample,
   leadTimeMs: Sample,
   firstPushGreenRate: Sample,

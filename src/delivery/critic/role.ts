@@ -20,6 +20,10 @@ export const Critique = z.object({
     )
     .max(20)
     .describe("Only what must be fixed before the merge. Empty if nothing must"),
+  planDrift: z
+    .boolean()
+    .optional()
+    .describe("Only with an approved plan: whether the diff departs from it in substance"),
 });
 export type Critique = z.infer<typeof Critique>;
 

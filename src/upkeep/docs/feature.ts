@@ -9,11 +9,12 @@ import { startTriggers } from "./triggers";
 
 export type DocsApi = ReturnType<typeof docRoutes>;
 
-export async function createDocs(parts: Parts): Promise<Feature<DocsApi>> {
+export async function createDocs(parts: Parts): Promise<Feature<DocsApi> & { wrote(commit: string): boolean }> {
   const { db, settings } = parts.herd.context;
   const runs = new DocRuns(parts, await Shelf.open<Run>(db, "doc-run"));
   const isOn = settings.get(docAgentEnabled);
   return {
+    wrote: (commit) => runs.shelf.all().some(({ docCommit }) => docCommit === commit),
     routes: docRoutes(parts.herd, runs),
     reported: { docAgentEnabled: isOn, docAgentAct: isOn && settings.get(docAgentAct) },
     async start() {

@@ -31,6 +31,7 @@ export function figures(stats: Stats): { label: string; text: string; note: stri
     figure("To first review", stats.timeToFirstReviewMs, duration, "median of"),
     figure("First push green", stats.firstPushGreenRate, percent),
     figure("Plans reworked", stats.planReworkRate, percent),
+    figure("Left their plan", stats.planDriftRate, percent),
     { label: "Critic errors", text: String(stats.criticErrors), note: "runs with no verdict" },
   ];
 }

@@ -3,6 +3,8 @@ import type { Stop } from "../../base/feature";
 import { inBackground } from "../../base/log";
 import { Serial } from "../../base/serial";
 import { truncate } from "../../base/text";
+import { type Critique, critic } from "../../delivery/critic/role";
+import { subjectOf } from "../../delivery/critic/routes";
 import type { GitState, Verdict } from "../../delivery/pulls/wire";
 import { designation } from "../../herd/sessions/record";
 import { DAY_MS, type Parts } from "../parts";
@@ -20,6 +22,7 @@ const UNMEASURED = {
   criticErrors: 0,
   planRounds: 0,
   planReworks: 0,
+  planDrift: null,
   firstHead: null,
   firstPushGreen: null,
   reviewedAt: 0,
@@ -57,7 +60,7 @@ export async function pruneSignals({ herd }: Parts): Promise<void> {
   }
 }
 
-export function gather({ herd }: Parts): Stop {
+export function gather({ herd, jobs }: Parts, isDocCommit: (commit: string) => boolean): Stop {
   const { db, events } = herd.context;
   const serial = new Serial();
   const write = (work: () => Promise<unknown>): void => inBackground("Recording a signal", serial.run("", work));
@@ -89,15 +92,22 @@ export function gather({ herd }: Parts): Stop {
   }
 
   function reviewed(id: string, review: Verdict): void {
-    measure(id, (task) => afterReview(task, review));
-    if (review.dismissed) return;
-    const outcome = {
-      id: `${id} ${review.updatedAt}`,
-      ts: review.updatedAt,
-      errored: Number(review.decision === "error"),
-    };
+    // The doc agent's commit has the critic look again, which is no second round of the task's.
+    const isRepeat = review.decision === "commented" && isDocCommit(review.headSha);
+    measure(id, (task) => (isRepeat && task.reviewRounds > 0 ? {} : afterReview(task, review)));
+    if (review.dismissed || review.decision !== "changes_requested") return;
+    signal(id, "critic", review.updatedAt, review.findings.join("\n"));
+  }
+
+  /** From the job and not the verdict, since a pull request may have no session. */
+  function criticRan(jobId: string): void {
+    const job = jobs.runner.all().find(({ id }) => id === jobId);
+    if (!job?.endedAt || (job.state === "failed" && job.failure.code === "refused")) return;
+    const outcome = { id: job.id, ts: job.endedAt, errored: Number(job.state === "failed") };
     write(() => db.insertInto("review_outcomes").orIgnore().values(outcome).execute());
-    if (review.decision === "changes_requested") signal(id, "critic", review.updatedAt, review.findings.join("\n"));
+    const drift = job.state === "done" ? (job.result as Critique).planDrift : undefined;
+    const sessionId = subjectOf(job.key);
+    if (drift !== undefined) measure(sessionId, (task) => (task.planRounds ? { planDrift: Number(drift) } : {}));
   }
 
   const release = events.subscribe(({ event, data }) => {
@@ -119,6 +129,8 @@ export function gather({ herd }: Parts): Stop {
       store({ id: crypto.randomUUID(), repoPath: "", sessionId: null, kind: "backup_stale", payload: "" });
     } else if (event === "session:review" && data.review) {
       reviewed(data.id, data.review);
+    } else if (event === "job:changed" && data.role === critic.name) {
+      criticRan(data.jobId);
     } else if (event === "session:git" && data.git) {
       const [git, now] = [data.git, herd.now()];
       measure(data.id, (task) => afterGit(task, git, now));

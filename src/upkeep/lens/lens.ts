@@ -19,6 +19,7 @@ const MEASURED = [
   "criticErrors",
   "planRounds",
   "planReworks",
+  "planDrift",
   "firstPushGreen",
 ] as const;
 type Task = Pick<Delivery, (typeof MEASURED)[number]>;
@@ -53,6 +54,7 @@ function statsOf(tasks: Task[]): Stats {
     reworkCyclesMean: mean(tasks, rework),
     planRoundsMedian: median(tasks, (task) => task.planRounds || null),
     planReworkRate: mean(tasks, (task) => (task.planRounds ? Number(task.planReworks > 0) : null)),
+    planDriftRate: mean(tasks, (task) => task.planDrift),
     timeToFirstReviewMs: median(tasks, (task) => sinceStart(task, task.firstReviewAt)),
     leadTimeMs: median(tasks, leadTime),
     firstPushGreenRate: mean(tasks, (task) => task.firstPushGreen),

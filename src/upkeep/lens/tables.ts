@@ -17,6 +17,8 @@ export interface Delivery {
   criticErrors: number;
   planRounds: number;
   planReworks: number;
+  /** 1 or 0, by the critic's last word on it, and null without one. */
+  planDrift: number | null;
   firstHead: string | null;
   /** 1 or 0, and null unless the checks of the first head finished. */
   firstPushGreen: number | null;
@@ -29,7 +31,7 @@ declare module "../../base/database" {
   interface Tables {
     signals: Signal;
     deliveries: Delivery;
-    /** One for each verdict or error of the critic. `errored` is 1 or 0. */
+    /** One for each job of the critic that ran to an end. `errored` is 1 or 0. */
     review_outcomes: { id: string; ts: number; errored: number };
   }
 }
@@ -43,8 +45,8 @@ export const lensTables: Migration = {
     await sql`CREATE TABLE deliveries (sessionId TEXT PRIMARY KEY, repoPath TEXT NOT NULL, desig TEXT NOT NULL,
       title TEXT NOT NULL, createdAt INTEGER NOT NULL, mergedAt INTEGER, firstReviewAt INTEGER,
       reviewRounds INTEGER NOT NULL, reworkCycles INTEGER NOT NULL, criticErrors INTEGER NOT NULL,
-      planRounds INTEGER NOT NULL, planReworks INTEGER NOT NULL, firstHead TEXT, firstPushGreen INTEGER,
-      reviewedAt INTEGER NOT NULL, plannedAt INTEGER NOT NULL)`.execute(db);
+      planRounds INTEGER NOT NULL, planReworks INTEGER NOT NULL, planDrift INTEGER, firstHead TEXT,
+      firstPushGreen INTEGER, reviewedAt INTEGER NOT NULL, plannedAt INTEGER NOT NULL)`.execute(db);
     await sql`CREATE INDEX deliveries_by_merge ON deliveries (mergedAt)`.execute(db);
     await sql`CREATE TABLE review_outcomes (id TEXT PRIMARY KEY, ts INTEGER NOT NULL, errored INTEGER NOT NULL)`.execute(
       db,
