@@ -17,6 +17,10 @@ test.each([
   expect(message).not.toContain("hunter2");
 });
 
+test.if(process.platform === "linux")("a file of credentials that a sandbox shows is refused", () => {
+  expect(() => brokerAddress("tls://broker.example", "/usr/bin/env", null)).toThrow("can read from a sandbox");
+});
+
 test("any password survives the URL", () => {
   fc.assert(
     fc.property(fc.string({ minLength: 1, unit: "grapheme" }), (pass) => {

@@ -1,7 +1,9 @@
 // Where the broker is and how to log in to it. No message here quotes the URL, which holds a password.
+import { realpathSync } from "node:fs";
 import { Fault } from "../base/errors";
-import { expandHome, readTextFile } from "../base/files";
+import { expandHome, isWithin, readTextFile } from "../base/files";
 import { isLoopback } from "../base/loopback";
+import { isSystemPath } from "../sandbox/bwrap";
 
 export interface BrokerAddress {
   /** `host:port`. */
@@ -33,7 +35,7 @@ export function brokerAddress(text: string, credsPath: string | null, caPath: st
   }
   return {
     server: `${url.hostname}:${url.port || DEFAULT_PORT}`,
-    login: credsPath ? loginFrom(read("SHEPHERD_NATS_CREDS", credsPath)) : loginIn(url),
+    login: credsPath ? loginFrom(readCredentials(credsPath)) : loginIn(url),
     tls: url.protocol === "tls:" ? { ca: caPath ? read("SHEPHERD_NATS_CA", caPath) : undefined } : null,
   };
 }
@@ -42,6 +44,15 @@ function read(variable: string, path: string): string {
   const text = readTextFile(expandHome(path.trim()));
   if (text === null) throw refuse(`${variable} names a file that does not exist.`);
   return text;
+}
+
+/** With them, a confined agent could have any machine of the fleet run its code outside a sandbox. */
+function readCredentials(given: string): string {
+  const text = read("SHEPHERD_NATS_CREDS", given);
+  const path = realpathSync(expandHome(given.trim()));
+  const isShown = (isSystemPath(path) || isWithin("/opt", path)) && !isWithin(expandHome("~"), path);
+  if (!isShown || process.platform !== "linux") return text;
+  throw refuse(`SHEPHERD_NATS_CREDS names ${path}, which agents can read from a sandbox. Move it to ~/.shepherd.`);
 }
 
 function loginIn({ username, password }: URL): BrokerAddress["login"] {

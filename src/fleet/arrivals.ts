@@ -29,7 +29,7 @@ const OWN_CODES = ["remote_project_missing", "missing_capabilities"];
 
 export interface ArrivalPorts {
   fetchUploads(from: string, paths: string[] | undefined): Promise<string[] | undefined>;
-  /** Sends the session's events ahead of the outcome. */
+  /** Sends the sessions' events ahead of an outcome. */
   flush(): Promise<void>;
 }
 

@@ -4,6 +4,7 @@ import type { Context } from "../base/context";
 import { errorCode, errorMessage, Fault } from "../base/errors";
 import { Serial } from "../base/serial";
 import type { Host, Started } from "../herd/wire";
+import { keepUploads } from "../intake/admission/check";
 import { createOrRead, type Link, read } from "./broker";
 import type { Claim, Refusal, Task } from "./protocol";
 import type { Roster } from "./roster";
@@ -56,6 +57,12 @@ export class Dispatcher {
       .execute();
     const rows = await db.selectFrom("fleet_dispatches").selectAll().where("deliveredAt", "is", null).execute();
     for (const { id, facts } of rows) this.open.set(id, JSON.parse(facts));
+    await this.keepUploads();
+  }
+
+  /** An upload expires after a day, and a machine may be away for longer. */
+  async keepUploads(): Promise<void> {
+    await Promise.all([...this.open.values()].map(({ task }) => keepUploads(task, this.context.clock.now())));
   }
 
   list(): RemoteDispatch[] {

@@ -17,6 +17,8 @@ const HALT_MS = 30_000;
 
 type AnyCall = Call<unknown, unknown>;
 
+const isAssistant = ({ caller }: AnyCall): boolean => caller.kind === "operator" && caller.via === "assistant";
+
 const Retry = z.looseObject({ ids: z.array(z.string()) });
 
 export function forwarding(local: Local, ownName: string, member: Member): { routes: Routes; sockets: SocketRoutes } {
@@ -61,7 +63,11 @@ export function forwarding(local: Local, ownName: string, member: Member): { rou
     }
     const { search } = new URL(request.url);
     const idempotencyKey = request.headers.get("idempotency-key");
-    const answer = await ask(mirror, { key, params, search, body, idempotencyKey }, request.signal);
+    const answer = await ask(
+      mirror,
+      { key, params, search, body, idempotencyKey, byAssistant: isAssistant(given) },
+      request.signal,
+    );
     if (route.response !== Session) return answer;
     return Response.json(mirror.show((await answer.json()) as Session), { status: answer.status });
   }
@@ -116,7 +122,9 @@ export function forwarding(local: Local, ownName: string, member: Member): { rou
     const total: Record<string, number> = { resumed: 0, steered: 0, total: 0 };
     const parts = [...Map.groupBy(retry.ids.map(locate), ({ mirror }) => mirror)].map(([mirror, located]) => {
       const body = { ...retry, ids: located.map(({ id }) => id) };
-      return mirror ? askFor<typeof total>(mirror, { key: "POST /api/retry", body }) : own({ ...given, body });
+      return mirror
+        ? askFor<typeof total>(mirror, { key: "POST /api/retry", body, byAssistant: isAssistant(given) })
+        : own({ ...given, body });
     });
     for (const part of await Promise.all(parts))
       for (const name in total) total[name] = (total[name] ?? 0) + (part[name] ?? 0);

@@ -50,7 +50,7 @@ export class Member {
   ) {
     const { herd } = local;
     const link = (): Link | null => this.joined?.link ?? null;
-    const fetchUploads = this.fetchUploads.bind(this);
+    const ports = { fetchUploads: this.fetchUploads.bind(this), flush: async () => this.joined?.publisher.flush() };
     this.broker = { server: address.server, state: "disconnected", since: herd.now(), problem: null };
     this.roster = new Roster(herd.context, (project) => self.checkout(project));
     this.dispatcher = new Dispatcher(herd.context, this.roster, {
@@ -58,9 +58,9 @@ export class Member {
       isConnected: ({ name }) => (name === self.host.name ? link() !== null : this.isConnected(name)),
       refused: (sent) => this.tellOfRefusal(sent),
     });
-    this.arrivals = new Arrivals(herd, self, { fetchUploads, flush: async () => this.joined?.publisher.flush() });
+    this.arrivals = new Arrivals(herd, self, ports);
     this.leases = new Leases({ link, keeps, now: () => herd.now(), projectOf: (path) => self.projects.of(path) });
-    this.services = services(local, self, fetchUploads);
+    this.services = services(local, self, ports);
     this.roster.onConnection = ({ name }) => this.dispatcher.machineChanged(name);
     self.onChange = () => {
       for (const mirror of this.roster.mirrors.values()) mirror.showAgain();
@@ -80,6 +80,7 @@ export class Member {
     const releases = [
       every(clock, PROBE_MS, () => {
         probe();
+        void this.dispatcher.keepUploads();
         this.self.onChange();
       }),
       every(clock, LEASE_MS / 3, () => inBackground("Renewing leases", this.leases.renew())),

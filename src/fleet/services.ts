@@ -12,6 +12,7 @@ import { FACT_ROUTES, type Facts } from "./protocol";
 import type { Self } from "./self";
 
 const OPERATOR: Caller = { kind: "operator", scope: "full", via: "token" };
+const ASSISTANT: Caller = { ...OPERATOR, via: "assistant" };
 const HERD_ROUTES = ["GET /api/sessions/archived", "GET /api/sessions/done", "POST /api/halt", "POST /api/retry"];
 
 export const isSessionRoute = (key: string, { scope }: Pick<Route, "scope">): boolean =>
@@ -26,6 +27,8 @@ const Forwarded = z.object({
   search: z.string().default(""),
   body: z.unknown().optional(),
   idempotencyKey: z.string().nullish(),
+  /** Its words must not pass for the operator's, which run commands and release plans. */
+  byAssistant: z.boolean().default(false),
 });
 export type Forwarded = z.input<typeof Forwarded>;
 
@@ -53,7 +56,7 @@ export async function readFacts(routes: Routes): Promise<Facts> {
   return facts;
 }
 
-export function services(local: Local, self: Self, fetchUploads: ArrivalPorts["fetchUploads"]): Services {
+export function services(local: Local, self: Self, { fetchUploads, flush }: ArrivalPorts): Services {
   const { herd, routes, sockets } = local;
   return {
     calls: {
@@ -66,7 +69,7 @@ export function services(local: Local, self: Self, fetchUploads: ArrivalPorts["f
         throw new Fault(410, "upload_expired", "An attached file is over a day old, and has been removed.");
       },
       async route(input, from, signal) {
-        const { key, params, search, idempotencyKey, ...rest } = validate(Forwarded, input, "The request");
+        const { key, params, search, idempotencyKey, byAssistant, ...rest } = validate(Forwarded, input, "The request");
         const route = routes[key];
         if (!route || isTiedToMachine(key) || !(isSessionRoute(key, route) || HERD_ROUTES.includes(key))) {
           throw new Fault(409, "remote_unsupported", `${self.host.name} does not take ${key} from another machine.`);
@@ -80,7 +83,10 @@ export function services(local: Local, self: Self, fetchUploads: ArrivalPorts["f
           signal,
           headers: idempotencyKey ? { "idempotency-key": idempotencyKey } : {},
         });
-        const outcome = await invoke(route, { params: { id: "", ...params }, query, body, request });
+        const caller = byAssistant ? ASSISTANT : OPERATOR;
+        const outcome = await invoke(route, { params: { id: "", ...params }, query, body, caller, request });
+        // So that the caller's next look at its own list shows what the action changed.
+        if (!key.startsWith("GET ")) await flush();
         if (outcome instanceof Response) return outcome;
         const { body: value, init } = outcome instanceof Reply ? outcome : { body: outcome, init: {} };
         return Response.json(value ?? null, { status: route.status ?? 200, ...init });

@@ -33,7 +33,7 @@ export async function requireFreshBase({ request }: Start): Promise<void> {
 }
 
 /** Staged uploads expire a day after they were last touched. */
-export async function keepUploads({ request }: Start, now: number): Promise<void> {
+export async function keepUploads({ request }: Pick<Start, "request">, now: number): Promise<void> {
   const touch = (path: string): Promise<void> => utimes(dirname(path), new Date(now), new Date(now));
   // One that has expired already is named as such in the prompt.
   await Promise.allSettled((request.images ?? []).map(touch));
