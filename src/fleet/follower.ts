@@ -8,6 +8,7 @@ import { call } from "./calls";
 import type { Channels } from "./channels";
 import { Beat, type Position, Profile, type Snapshot, type Update } from "./protocol";
 import type { Roster } from "./roster";
+import { heartbeatMs } from "./settings";
 import { subjects } from "./subjects";
 
 const SNAPSHOT_TIMEOUT_MS = 30_000;
@@ -19,6 +20,8 @@ interface Trail {
   position: Position | null;
   /** What arrives while a snapshot is being read. */
   backlog: Update[] | null;
+  /** How often it reports. */
+  everyMs: number;
   cancelWatch(): void;
 }
 
@@ -61,7 +64,12 @@ export class Follower {
   }
 
   private trail(name: string): Trail {
-    const trail = this.trails.get(name) ?? { position: null, backlog: null, cancelWatch() {} };
+    const trail = this.trails.get(name) ?? {
+      position: null,
+      backlog: null,
+      everyMs: heartbeatMs.default,
+      cancelWatch() {},
+    };
     this.trails.set(name, trail);
     return trail;
   }
@@ -72,11 +80,13 @@ export class Follower {
       return void this.roster.learn({ ...Profile.parse(entry.json()), name }, entry.created.getTime());
     }
     const { run, count, everyMs, left, ...load } = Beat.parse(entry.json());
-    const { position } = this.trail(name);
+    const trail = this.trail(name);
+    const { position } = trail;
+    trail.everyMs = everyMs;
     const mirror = this.roster.mirrors.get(name);
     if (mirror) mirror.load = load;
     if (left) return this.lose(name);
-    this.watch(name, everyMs);
+    this.watch(name);
     if (position?.run !== run || position.count < count) void this.synchronise(name);
   }
 
@@ -107,6 +117,8 @@ export class Follower {
       this.channels.lose(name, run);
       const mirror = this.roster.learn({ ...Profile.parse(profile), name }, this.clock.now());
       this.roster.setConnection(mirror, "connected", seen);
+      // An update can bring back a machine that was lost, and no heartbeat need follow.
+      this.watch(name);
     } catch (error) {
       if (errorCode(error) !== "remote_answer_lost") log.warn(`Reading the sessions of ${name} failed`, error);
       return this.lose(name);
@@ -117,13 +129,15 @@ export class Follower {
       if (update.run === trail.position.run) this.hear(name, () => this.update(name, update));
   }
 
-  private watch(name: string, everyMs: number): void {
+  private watch(name: string): void {
     const trail = this.trail(name);
     trail.cancelWatch();
     let isCurrent = true;
-    const cancel = this.clock.after(MISSED_BEATS * everyMs, () => {
-      call(this.channels.open(name), "ping", null, AbortSignal.timeout(PING_TIMEOUT_MS)).then(
-        () => isCurrent && this.watch(name, everyMs),
+    let cancel = this.clock.after(MISSED_BEATS * trail.everyMs, () => {
+      const unanswered = new AbortController();
+      cancel = this.clock.after(PING_TIMEOUT_MS, () => unanswered.abort());
+      call(this.channels.open(name), "ping", null, unanswered.signal).then(
+        () => isCurrent && this.watch(name),
         () => isCurrent && this.lose(name),
       );
     });

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { mcpClient, unfence } from "../assistant/support";
 import { notHeld } from "../support/herd";
 import { NATS_SERVER } from "../support/nats";
 import { gitSync, makeRepo, writeFiles } from "../support/scratch";
@@ -52,7 +53,15 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
     expect((await cli(["wait", id])).json).toMatchObject({ state: "needs-input", desig });
     await until("the menu is mirrored", async () => (await lab.api.call("GET /api/blocks"))[id]?.options.length);
     expect((await desk.api.call("GET /api/holds"))[id]).toBeDefined();
+    await using client = await mcpClient(lab.server.url, lab.server.token);
+    async function wait(states: string[]) {
+      const request = { name: "wait", arguments: { desig: "1@rack", until: states, timeoutSeconds: 120 } };
+      return unfence((await client.callTool(request, undefined, { timeout: 120_000 })).content[0].text);
+    }
+    expect(await wait(["needs-input"])).toMatchObject({ desig, options: expect.arrayContaining(["Blue"]) });
+    const [resting, gone] = [wait(["idle"]), wait(["done"])];
     expect((await cli(["answer", desig, "Blue"])).code).toBe(0);
+    expect(await resting).toMatchObject({ state: "idle" });
     expect((await cli(["wait", desig, "--until", "idle"])).code).toBe(15);
     expect(JSON.stringify(model.requests.at(-1)?.body)).toContain("Blue");
     expect(JSON.stringify((await cli(["messages", desig, "--include-user", "-n", "20"])).json)).toContain("made.txt");
@@ -63,6 +72,7 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
 
     expect((await cli(["archive", desig])).code).toBe(0);
     expect(await terminal.closed).toBe(4001);
+    expect(await gone).toMatchObject({ state: "done", reason: "archived" });
     await until(
       "it is gone everywhere",
       async () => (await desk.sessions()).length + (await lab.sessions()).length === 0,
@@ -170,11 +180,19 @@ describe.skipIf(!NATS_SERVER)("three machines", () => {
     expect((await cli(["status"])).json.sessions.byStatus).toEqual({ disconnected: 1 });
     await expect(desk.api.call("POST /api/halt")).rejects.toMatchObject({ code: "halt_incomplete" });
 
-    const wait = (prompt: string) => desk.start(prompt, to(rack, true));
-    const [kept, cancelled, moved] = [await wait("kept"), await wait("cancelled"), await wait("moved")];
+    const waited = await cli(["wait", seen.desig, "--until", "idle", "--timeout", "1s"]);
+    expect(waited).toMatchObject({ code: 9, json: { status: "disconnected" } });
+
+    const form = new FormData();
+    form.set("file", new File(["kept"], "old.txt"));
+    const upload = (await desk.api.call("POST /api/uploads", { form })).path;
+    const wait = (prompt: string, images?: string[]) => desk.start(prompt, { ...to(rack, true), images });
+    const [kept, cancelled, moved] = [await wait("kept"), await wait("cancelled", [upload]), await wait("moved")];
+    utimesSync(dirname(upload), 1, 1);
     const refused = await desk.start("refused", { ...to(rack, true), baseBranch: "unpushed" });
     expect(kept).toMatchObject({ held: true, waiting: true, host: { name: "rack" } });
     await desk.server.restart();
+    expect(statSync(dirname(upload)).mtimeMs).toBeGreaterThan(seen.createdAt);
     expect(await desk.sessions()).toMatchObject([{ id: seen.id, connection: { state: "disconnected" } }]);
     await desk.sees("lab", "connected");
     expect((await cli(["machines", "forget", "rack"])).stderr).toContain("Tasks wait for rack");

@@ -9,9 +9,9 @@ export interface RepoGroup {
   offset: number;
 }
 
-/** The merge train's holds end by themselves. */
-export const needsYou = ({ hold }: Pick<Listing, "hold">): boolean =>
-  hold !== null && hold.code !== "merging" && hold.code !== "merge-rebasing";
+/** The merge train's holds end by themselves, and a disconnected machine's are only as last seen. */
+export const needsYou = ({ hold, connection }: Pick<Listing, "hold" | "connection">): boolean =>
+  connection?.state !== "disconnected" && hold !== null && hold.code !== "merging" && hold.code !== "merge-rebasing";
 
 /** Repositories by their folder's name, or by their path where two share a name. */
 export function repoNames(paths: string[]): Map<string, string> {

@@ -11,7 +11,18 @@ import { type Arguments, Desig, type Row, TOOLS } from "./table";
 /** About 15,000 tokens, which both CLIs take whole. */
 const MAX_RESULT_CHARS = 50_000;
 const PROMPT_CHARS = 200;
-const BRIEF_FIELDS = ["id", "desig", "name", "repoPath", "branch", "status", "phase", "agentProvider", "diffSize"];
+const BRIEF_FIELDS = [
+  "id",
+  "desig",
+  "name",
+  "repoPath",
+  "branch",
+  "status",
+  "phase",
+  "agentProvider",
+  "diffSize",
+  "connection",
+];
 
 export type Operator = Extract<Caller, { kind: "operator" }>;
 type Shape = Record<string, z.ZodType>;

@@ -6,6 +6,8 @@ const resting = { status: "done", phase: "idle", pendingSteers: 0 };
 
 test.each([
   [{}, undefined, STATES, "idle"],
+  [{ connection: { state: "connected" } }, undefined, STATES, "idle"],
+  [{ connection: { state: "disconnected" } }, undefined, STATES, null],
   [{ pendingSteers: 1 }, undefined, STATES, null],
   [{ phase: "working" }, undefined, STATES, null],
   [{ phase: "needs_input" }, "open", STATES, "needs-input"],

@@ -17,6 +17,8 @@ export function doneReason(session: Session, pr: PullRequest | undefined): "merg
 /** An archived session will reach nothing more, so it is `done` even when that was not asked for. */
 export function reachedState(session: Session, pr: PullRequest | undefined, wanted: State[]): State | null {
   const isArchived = session.status === "archived";
+  // What was last seen of a machine that is gone may be long over.
+  if (!isArchived && session.connection?.state === "disconnected") return null;
   const isAtRest = ["idle", "done"].includes(session.status) && !["working", "halted"].includes(session.phase);
   const holds: Record<State, boolean> = {
     done: doneReason(session, pr) !== null,

@@ -71,7 +71,8 @@ async function wait(cli: Cli, reference: string, wanted: State[], timeoutMs: num
   const outcome = await Promise.race([reached, Promise.all([timedOut, lookedOnce.promise]).then(() => null)]);
 
   const state = outcome?.state ?? "timeout";
-  const { desig, status } = session;
+  const { desig } = session;
+  const status = !outcome && session.connection?.state === "disconnected" ? "disconnected" : session.status;
   const brief = pr?.number === undefined ? undefined : { number: pr.number, url: pr.url, state: pr.state };
   const { question, haltReason, reason } = outcome?.details ?? {};
   const why = (question ?? haltReason ?? reason ?? (outcome ? pr?.url : status))?.replace(/\s+/g, " ");
