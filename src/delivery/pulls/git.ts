@@ -121,9 +121,12 @@ async function survey(repoPath: string, forge: Forge, pr: PullRequest): Promise<
   return { baseSha, patchId, files: names.split("\0").filter(Boolean), noCi, roles };
 }
 
-/** `git patch-id` would ignore white space, which in some languages is the whole change. */
-async function fingerprint(repoPath: string, range: string[]): Promise<string> {
-  const args = [...PLAIN_DIFF, "--binary", "-U0", "--inter-hunk-context=0", ...range];
+/**
+ * `git patch-id` would ignore white space, which in some languages is the whole change. With no context, a line that
+ * was moved would look the same. One line of it survives a rebase, since git takes a change to a neighbour as a conflict.
+ */
+export async function fingerprint(repoPath: string, range: string[]): Promise<string> {
+  const args = [...PLAIN_DIFF, "--binary", "-U1", "--inter-hunk-context=0", ...range];
   const result = await tryGit(repoPath, args);
   if (result.code !== 0) throw gitFailure(args, result);
   const patch = Buffer.from(result.bytes).toString("latin1");
