@@ -3,9 +3,10 @@ import { expect, test } from "bun:test";
 import { blockers } from "../../src/delivery/pulls/blockers";
 import { decide } from "../../src/delivery/pulls/decide";
 import { emptyRecord } from "../../src/delivery/pulls/facts";
+import { withheld } from "../../src/delivery/pulls/feedback";
 import { overlays } from "../../src/delivery/pulls/view";
 import { NO_AUTOMATION } from "../../src/herd/automation";
-import { check, NOW, situation, thread } from "../pr/facts";
+import { check, NOW, review, situation, thread } from "../pr/facts";
 
 const finding = { summary: "A gap.", body: "", findings: [{ text: "Fix it." }] };
 const clean = { summary: "Fine.", body: "", findings: [] };
@@ -31,6 +32,7 @@ function scene(pr: object | null, answers: object[] = []) {
     stopJob: null,
     claim: null,
     stoppedAt: NOW,
+    checksChangedAt: NOW,
   };
   const deeds: string[] = [];
   let now = NOW;
@@ -151,4 +153,53 @@ test("a moved base is announced once", () => {
   facts.baseMove = { tip: "t", commits: ["abc Another change"] };
   run();
   expect([deeds, facts.record.baseNotice?.tip]).toEqual([["base"], "t"]);
+});
+
+test.each([
+  ["never start", []],
+  ["are skipped", [check("test", "SKIPPED")]],
+])("a draft whose checks %s is reviewed and signed off, and is still not fit to merge", (_, checks) => {
+  const { facts, run, deeds, codes } = scene({ isDraft: true, checks, rules: { requiredChecks: ["test"] } }, [clean]);
+  Object.assign(facts.policy, { draftMode: true, signoff: "critic" });
+  expect(decide(facts, NOW)).not.toMatchObject({ record: { review: expect.anything() } });
+  expect([run().act, deeds]).toEqual(["mark-ready", ["review"]]);
+  expect(codes()).toContain("checks_pending");
+});
+
+test("where no check ever reports, the critic runs after ten minutes and the merge goes to a person", () => {
+  const { facts, run, deeds, codes } = scene({ checks: [] }, [clean]);
+  expect(decide(facts, NOW)).toMatchObject({ act: "wait", until: NOW + 600_000 });
+  expect(run().hold?.params?.reason).toContain("No check has run");
+  expect([deeds, codes()]).toEqual([["review"], ["checks_pending"]]);
+});
+
+test.each([
+  ["3 tests failed", ["pr", "pr", "pr"]],
+  [null, []],
+])("a failing status with no log and the description %p gives the steers %p", (summary, steers) => {
+  const { run, deeds } = scene({ checks: [check("ci", "FAILURE", { run: null, jobId: null, summary })] });
+  run();
+  expect(deeds).toEqual(steers);
+});
+
+test("a request for changes by someone whose access is unproven stops the merge until it is dismissed", () => {
+  const { facts, run, deeds, codes } = scene({ reviews: [review("R", "CHANGES_REQUESTED", { body: "" })] }, [clean]);
+  facts.writers.set("reviewer", false);
+  run();
+  expect([deeds, codes()]).toEqual([["review"], ["changes_requested"]]);
+  facts.record.feedback[withheld(facts.pr, facts)[0].digest] = "dismissed";
+  expect(codes()).toEqual([]);
+});
+
+test.each([
+  [{}, [], "archive"],
+  [{ isCutOff: true }, ["agent_busy"], "archive"],
+  [{ hasUnread: true }, ["agent_busy"], "wait"],
+])("a halted session with %j has the blockers %j, and after a merge the step %s", (session, found, step) => {
+  const { facts, run, codes } = scene({}, [clean]);
+  run();
+  Object.assign(facts.session, { activity: "halted", ...session });
+  expect(codes()).toEqual(found);
+  facts.pr.state = "MERGED";
+  expect(run().act).toBe(step);
 });

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startHerd } from "../support/herd";
+import { commitStep } from "../support/pulls";
 import { gitSync } from "../support/scratch";
 import { until } from "../support/until";
 
@@ -150,11 +151,17 @@ test("a confined session's review is confined, survives a crash, and releases th
   await until("nothing is left of any job", () => readdirSync(jobsDir).length === 0);
 });
 
+test("a base that tracks the plan's file is refused", async () => {
+  const repoPath = await herd.addRepo("tracked", { ".shepherd-plan.md": "An old plan\n" });
+  await expect(gated("Anything", { repoPath })).rejects.toMatchObject({ code: "plan_file_tracked" });
+});
+
 test("an agent that writes no plan is reminded once, and a reviewer that cannot start is no approval", async () => {
   await herd.api.call("PATCH /api/settings", { body: { plannerCli: "claude" } });
   await herd.api.call("PATCH /api/settings", { body: { plannerModel: "no such model" } });
-  const { id } = await gated("SAY: Done already.");
+  const { id } = await gated(`${commitStep("echo early > code")}\nTOOL: mcp__shepherd__pr_open {}\nSAY: Done already.`);
   await held(id, "quota-plan");
+  await herd.modelRequest("Your plan is not released yet");
   expect((await herd.steers(id)).map(({ source }) => source)).toEqual(["task", "plan-gate"]);
 
   await herd.steer(id, writePlan("late"));

@@ -100,6 +100,12 @@ test("with no check the PR says so, manual steps hold it, and a restart keeps it
   expect(gitSync(repoPath, "branch", "--merged")).toContain((await herd.show(desig)).branch ?? "");
   const next = await herd.start("Build on it", { repoPath, agentProvider: "quick" });
   expect(next.baseCommit).toBe(gitSync(repoPath, "rev-parse", "main"));
+  const confined = await herd.start("Share it out", { repoPath, agentProvider: "quick", sandboxProfile: "standard" });
+  for (const parent of [next, confined]) {
+    const task = { repoPath, prompt: "A part", agentProvider: "quick" };
+    const child = await herd.asSession(parent.id, "POST", "/api/sessions", task);
+    expect(await child.json()).toMatchObject({ baseCommit: next.baseCommit });
+  }
 });
 
 test("a rename leaves the branch of an open PR, and the ready flag is a hold", async () => {

@@ -122,7 +122,14 @@ export class Server {
           const { archived, automation, isBusy, turns } = this.agent(id);
           if (archived) return null;
           const rest = { repoPath: REPO_PATH, baseBranch: "main", asking: false, lastMessage: "Done.", drained: false };
-          return { ...automation, ...rest, activity: isBusy ? "busy" : "resting", stop: turns ? `${turns}` : null };
+          return {
+            ...automation,
+            ...rest,
+            isCutOff: false,
+            hasUnread: false,
+            activity: isBusy ? "busy" : "resting",
+            stop: turns ? `${turns}` : null,
+          };
         },
         update: this.effect((id, patch) => void Object.assign(this.agent(id).automation, patch)),
         steer: this.effect((id, { key, source }) => this.agent(id).steer(key, source)),

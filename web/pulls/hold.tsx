@@ -53,7 +53,9 @@ export function PrHold({ session, hold, inSession }: { session: Session; hold: H
     case "ci-red":
       return show(because("checks_failed"), sendBack);
     case "pr-feedback":
-      return show("Someone without write access has commented. The agent gets their words only if you forward them.");
+      return show(
+        "Someone not known to have write access has commented. The agent gets their words only if you forward them.",
+      );
     case "manual-steps": {
       const steps = session.manualSteps.filter(({ postMerge }) => !postMerge).map(({ text }) => text);
       return show(`To do before the merge: ${steps.join("; ")}`, <StepsDoneButton id={id} />);
@@ -71,7 +73,7 @@ export function PrHold({ session, hold, inSession }: { session: Session; hold: H
         hold.params?.reason,
         isMerged && <OpenButton id={id} title="Open another" />,
         archive,
-        pr?.mergeError && merge,
+        (pr?.mergeError || pr?.checks === "none") && merge,
       );
     }
   }

@@ -235,7 +235,7 @@ function Discussion({ id, detail: { threads, withheld } }: { id: string; detail:
   return (
     <>
       {withheld.length > 0 && (
-        <Part title="Kept from the agent" note="its authors have no write access">
+        <Part title="Kept from the agent" note="not known to have write access">
           {withheld.map((remark) => (
             <div key={remark.digest} className={styles.card}>
               <Said remark={remark} />

@@ -1,7 +1,7 @@
 // When the critic runs, what its answer counts for, and when its budgets are spent. Pure.
 import { fenceUntrusted, truncate } from "../../base/text";
 import type { PullRequest } from "../../forge/types";
-import { checksCleared, isConflicting } from "../pulls/checks";
+import { checksOver, isConflicting } from "../pulls/checks";
 import { isUnattended, type PullFacts, type Step, type StoredVerdict, steer, wait, whyNotSteer } from "../pulls/facts";
 import { CRITIC_MARKER } from "../pulls/feedback";
 import type { Critique } from "./role";
@@ -48,7 +48,7 @@ export function reviewStep(facts: PullFacts, pr: PullRequest, now: number): Step
   );
   if (known) return { act: "note", record: { verdict: { ...known, headSha: pr.headRefOid }, errorRound: 0 } };
 
-  if (!policy.critic || isConflicting(pr) || !checksCleared(pr, facts.config, survey.noCi)) return null;
+  if (!policy.critic || isConflicting(pr) || !checksOver(facts, pr, now)) return null;
   if (session && (session.activity === "busy" || (policy.autopilot && facts.work?.commits.length))) return null;
   if (record.errorRound >= policy.reviewCap || record.streak.length >= 2 * policy.reviewCap) {
     return wait("The critic's budget is spent. Ask for another review to renew it.");

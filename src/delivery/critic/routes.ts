@@ -61,7 +61,8 @@ export function criticRoutes({ herd, driver, showing }: Services, jobs: RoleJobs
       response: Ok,
       async handle({ params, body }) {
         await driver.change(herd.task(params.id).id, ({ record: { verdict } }) => {
-          if (!verdict) throw new Fault(409, "no_verdict", "The critic has given no verdict.");
+          if (!verdict || verdict.decision === "error")
+            throw new Fault(409, "no_verdict", "The critic has given no verdict.");
           if (verdict.headSha !== (body.headSha ?? verdict.headSha)) {
             throw new Fault(409, "verdict_changed", "The critic has judged a newer head. Read that verdict first.");
           }

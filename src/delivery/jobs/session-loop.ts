@@ -5,9 +5,8 @@ import { Serial } from "../../base/serial";
 import type { Herd } from "../../herd/herd";
 import { addSteer, type NewSteer } from "../../herd/outbox/steers";
 import type { LiveSession } from "../../herd/sessions/live";
-import { designation, type SessionRecord } from "../../herd/sessions/record";
+import { designation } from "../../herd/sessions/record";
 import { resume } from "../../herd/sessions/resume";
-import { allowsAutopilot, wantsAutopilot } from "../pulls/herd-ports";
 
 /** After a pass that failed, as on a full disk. */
 const TRY_AGAIN_MS = 5000;
@@ -87,8 +86,4 @@ export async function tellAgent(herd: Herd, session: LiveSession, steer: NewStee
   await addSteer(herd, session, steer);
   const { liveness, haltReason } = session.view?.session ?? {};
   if (liveness === "husk" && !haltReason) inBackground("Resuming an agent", resume(herd, session, {}));
-}
-
-export function isOnAutopilot({ context: { settings } }: Herd, record: SessionRecord): boolean {
-  return wantsAutopilot(settings, record) && allowsAutopilot(settings, record);
 }

@@ -10,7 +10,7 @@ import type { LiveSession } from "../../herd/sessions/live";
 import { designation } from "../../herd/sessions/record";
 import type { Runner } from "../jobs/role";
 import { SessionFacts } from "../jobs/session-facts";
-import { isOnAutopilot } from "../jobs/session-loop";
+import { isOnAutopilot } from "../pulls/herd-ports";
 import { Amendments } from "./amendments";
 import type { Planning } from "./brief";
 import { Gate } from "./gate";
@@ -52,13 +52,13 @@ export function hasPlanGate(herd: Herd, { request, automation }: Start): boolean
 function planExtension(gate: Gate): Extension {
   const { herd } = gate;
   return {
-    prepare(start) {
+    async prepare(start) {
       const { request, automation } = start;
       if (request.plain && automation.planGateEnabled) {
         throw new Fault(400, "invalid_input", "A plain session gets no instructions, so it cannot have a plan gate.");
       }
       if (!hasPlanGate(herd, start)) return start;
-      keepPlanOutOfCommits(request.repoPath);
+      await keepPlanOutOfCommits(request);
       return { ...start, automation: { ...automation, planPhase: "planning" } };
     },
     instructions({ id, record }) {

@@ -1,6 +1,10 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Fault } from "../../base/errors";
 import { readTextFile } from "../../base/files";
+import { tryGit } from "../../base/git";
+import type { NewTask } from "../../herd/wire";
+import { defaultBranch } from "../../herd/worktree/repos";
 import { commonDirOf } from "../../herd/worktree/workspace";
 import { readWithin } from "../../sandbox/agent-files";
 import { PLAN_FILE } from "./texts";
@@ -12,7 +16,13 @@ export function readPlan(worktreePath: string): { plan: string; planHash: string
 }
 
 /** Git has one such list for all worktrees. A confined session copies it when its worktree is made. */
-export function keepPlanOutOfCommits(repoPath: string): void {
+export async function keepPlanOutOfCommits({ repoPath, branch, baseCommit, baseBranch }: NewTask): Promise<void> {
+  const start = branch ?? baseCommit ?? baseBranch ?? (await defaultBranch(repoPath));
+  // No list keeps a tracked file out, and its old text would be reviewed as the agent's plan.
+  if ((await tryGit(repoPath, ["cat-file", "-e", "--end-of-options", `${start}:${PLAN_FILE}`])).code === 0) {
+    const message = `${start} tracks ${PLAN_FILE}, so the plan would be committed. Remove that file from it, or turn the plan gate off.`;
+    throw new Fault(409, "plan_file_tracked", message);
+  }
   const path = join(commonDirOf(repoPath), "info", "exclude");
   const [rules, rule] = [readTextFile(path) ?? "", `/${PLAN_FILE}`];
   if (rules.split(/\r?\n/).includes(rule)) return;

@@ -3,7 +3,7 @@ import { errorMessage, Fault } from "../../base/errors";
 import { stopJobKey } from "../autopilot/decide";
 import { verdictComment } from "../critic/decide";
 import type { Entry } from "./entry";
-import type { PullFacts, Step, Wait } from "./facts";
+import { isEngaged, type PullFacts, type Step, type Wait } from "./facts";
 import { authorNotes } from "./feedback";
 import { connect, findOwnPr } from "./observe";
 import type { OpenOptions } from "./wire";
@@ -103,6 +103,9 @@ async function archiveMerged(entry: Entry, { record, pr, session }: PullFacts): 
     entry.work = { key: entry.workKey(session?.stop ?? null), value: work };
     return;
   }
+  // A steer may have come while git was asked.
+  const latest = ports.sessions.read(id);
+  if (latest && isEngaged(latest)) return;
   const owed = session?.manualSteps.filter(({ postMerge }) => postMerge) ?? [];
   await ports.sessions.archive(id);
   await entry.apply({ record: { finished: true } });

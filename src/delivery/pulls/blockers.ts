@@ -3,8 +3,8 @@ import type { PullRequest } from "../../forge/types";
 import { isWork, reviewState } from "../../pr/engine/review";
 import { currentVerdict } from "../critic/decide";
 import { checkGroups, checksState, isConflicting } from "./checks";
-import type { PullFacts } from "./facts";
-import { forAgent, reviewersWho } from "./feedback";
+import { isEngaged, type PullFacts } from "./facts";
+import { forAgent, reviewersWho, unjudgedObjections } from "./feedback";
 import { stepsOwed, withManualSteps } from "./manual-steps";
 import { situate } from "./shepherd";
 import type { Blocker } from "./wire";
@@ -32,7 +32,7 @@ export function blockers(facts: PullFacts): Blocker[] {
   add(checks === "none" && !survey.noCi, "checks_pending", "No check has reported yet.");
   add(checks === "none" && survey.noCi, "no_ci", "The repository has no CI, so nothing has tested it.");
 
-  const isBusy = session && (session.activity === "busy" || session.activity === "blocked" || record.sending);
+  const isBusy = session && (isEngaged(session) || session.isCutOff || record.sending);
   add(isBusy, "agent_busy", "The agent has not finished its turn.");
   add(session && !isBusy && !work, "unknown", "The session's branch is being read.");
   add(!isBusy && work?.commits.length, "unpushed", "The session has commits that the pull request lacks.");
@@ -42,7 +42,8 @@ export function blockers(facts: PullFacts): Blocker[] {
   const review = reviewState(situate(facts, pr, 0));
   const hasFindings = verdict?.decision === "changes_requested" && !verdict.dismissed;
   add(hasFindings, "changes_requested", "The critic asks for changes.");
-  add(review.hasChangeRequest, "changes_requested", "A reviewer asks for changes.");
+  const isObjected = review.hasChangeRequest || unjudgedObjections(pr, facts).length > 0;
+  add(isObjected, "changes_requested", "A reviewer asks for changes.");
   add(review.entries.some(isWork), "feedback", "Review comments wait for the agent.");
   add(verdict?.decision === "error", "critic_error", `The critic gave no verdict: ${verdict?.summary}`);
   const awaitsCritic = record.review || record.reviewWanted || (policy.critic && !verdict);

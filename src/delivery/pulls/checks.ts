@@ -2,6 +2,8 @@
 import type { Check, PullRequest } from "../../forge/types";
 import type { PrConfig } from "../../pr/config/defaults";
 import { type CheckGroups, groupChecks } from "../../pr/engine/checks";
+import { CHECKS_START_MS } from "../../pr/engine/decide";
+import type { PullFacts } from "./facts";
 import type { Checks } from "./wire";
 
 /** Only the newest run of each check counts. */
@@ -35,9 +37,24 @@ export function checksState({ failing, inProgress, unreported, passing }: CheckG
   return passing.length > 0 ? "success" : "none";
 }
 
-export function checksCleared(pr: PullRequest, config: PrConfig, noCi: boolean): boolean {
+export function checksCleared({ config, survey }: PullFacts, pr: PullRequest): boolean {
   const state = checksState(checkGroups(pr, config));
-  return state === "success" || (state === "none" && noCi);
+  return state === "success" || (state === "none" && survey?.noCi === true);
+}
+
+/**
+ * When to stop expecting checks that have not begun: many skip drafts, and Gitea cannot say that it has no CI.
+ * Null unless only such checks are awaited.
+ */
+export function silenceEnd(facts: PullFacts, pr: PullRequest): number | null {
+  const { failing, inProgress, unreported } = checkGroups(pr, facts.config);
+  const isSilent = failing.length + inProgress.length === 0 && (pr.isDraft || unreported.length === 0);
+  return isSilent && !checksCleared(facts, pr) ? facts.checksChangedAt + CHECKS_START_MS : null;
+}
+
+/** Enough for a review or a sign-off, and never for a merge. */
+export function checksOver(facts: PullFacts, pr: PullRequest, now: number): boolean {
+  return checksCleared(facts, pr) || now >= (silenceEnd(facts, pr) ?? Infinity);
 }
 
 export function isConflicting({ mergeable, mergeStateStatus }: PullRequest): boolean {

@@ -5,8 +5,8 @@ import { remember } from "../../pr/engine/memory";
 import { autopilotStep, spendStep } from "../autopilot/decide";
 import { addressStep, publishStep, reviewStep, settleReview } from "../critic/decide";
 import { blockers, isSignedOff } from "./blockers";
-import { checksCleared } from "./checks";
-import { handBack, isUnattended, type PullFacts, type Step, steer, wait, whyNotSteer } from "./facts";
+import { checksCleared, checksOver, silenceEnd } from "./checks";
+import { handBack, isEngaged, isUnattended, type PullFacts, type Step, steer, wait, whyNotSteer } from "./facts";
 import { withManualSteps } from "./manual-steps";
 import { MAX_REBASES, shepherdStep, stallStep } from "./shepherd";
 
@@ -42,11 +42,22 @@ function stepsOf(facts: PullFacts, now: number): (Step | null)[] {
     unattended ? shepherdStep(facts, pr, now) : null,
     publishStep(facts),
     updateStep(facts, pr),
-    signoffStep(facts, pr),
+    signoffStep(facts, pr, now),
     baseStep(facts, now),
     reviewStep(facts, pr, now),
-    wait(blockers(facts)[0]?.reason ?? facts.claim?.reason ?? "It is ready to merge."),
+    lastWait(facts, pr, now),
   ];
+}
+
+function lastWait(facts: PullFacts, pr: PullRequest, now: number): Step {
+  const found = blockers(facts);
+  const plain = wait(found[0]?.reason ?? facts.claim?.reason ?? "It is ready to merge.");
+  const until = silenceEnd(facts, pr);
+  if (until === null) return plain;
+  if (now < until) return { ...plain, until };
+  if (!facts.session || found.some(({ code }) => code !== "checks_pending")) return plain;
+  const reason = `No check has run on #${pr.number}. Start one, or merge it by hand.`;
+  return { ...wait(reason), hold: { code: "pr-escalated", params: { pr: pr.number, reason } } };
 }
 
 /** The steer that the operator has asked for, which no budget or earlier sending holds back. */
@@ -94,17 +105,17 @@ function pushStep(facts: PullFacts, pr: PullRequest): Step | null {
 
 /** Being behind is no reason to wake an agent. */
 function updateStep(facts: PullFacts, pr: PullRequest): Step | null {
-  const { session, policy, record, claim, survey, work } = facts;
+  const { session, policy, record, claim, work } = facts;
   if (!session || !policy.autopilot || claim || pr.mergeStateStatus !== "BEHIND" || whyNotSteer(facts)) return null;
   if (record.updated === pr.headRefOid || work?.commits.length !== 0) return null;
-  if (!checksCleared(pr, facts.config, survey?.noCi ?? false)) return null;
+  if (!checksCleared(facts, pr)) return null;
   if (session.autoMergeRebaseCount < MAX_REBASES) return { act: "update-branch" };
   return handBack(`#${pr.number} is behind its base again, after ${MAX_REBASES} updates.`);
 }
 
-function signoffStep(facts: PullFacts, pr: PullRequest): Step | null {
+function signoffStep(facts: PullFacts, pr: PullRequest, now: number): Step | null {
   if (!facts.session || !facts.policy.draftMode || !pr.isDraft || !isSignedOff(facts, pr)) return null;
-  return checksCleared(pr, facts.config, facts.survey?.noCi ?? false) ? { act: "mark-ready" } : null;
+  return checksOver(facts, pr, now) ? { act: "mark-ready" } : null;
 }
 
 /** Whether the session is to be told that its base has moved. With autopilot, only a real conflict wakes an agent. */
@@ -131,7 +142,7 @@ function baseStep(facts: PullFacts, now: number): Step | null {
 function finishStep({ session, record, work }: PullFacts, pr: PullRequest): Step {
   if (record.review) return wait("It is merged, and the critic is still reading it.");
   if (!session || record.finished) return wait("It is merged.");
-  if (session.activity === "busy" || session.activity === "blocked" || !work) {
+  if (isEngaged(session) || !work) {
     return wait("It is merged. The session is archived once its agent rests.");
   }
   if (work.commits.length === 0 && !work.dirty) return { act: "archive" };

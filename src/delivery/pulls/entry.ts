@@ -27,6 +27,7 @@ export class Entry {
   stop: string | null = null;
   rests = false;
   stoppedAt = 0;
+  checksSeen = { key: "", at: 0 };
   readonly writers = new Map<string, boolean>();
   writersReadAt = 0;
   evidence = new Map<string, Evidence>();
@@ -87,6 +88,7 @@ export class Entry {
       stopJob: stop === null ? null : ports.classifier.find(stopJobKey(id, stop)),
       baseMove: this.baseMove,
       stoppedAt: this.stoppedAt,
+      checksChangedAt: this.checksSeen.at,
       claim: this.hooks.claim(),
     };
   }

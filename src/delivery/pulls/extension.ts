@@ -39,10 +39,12 @@ export function pullsExtension(services: Services): Extension {
       checkAutopilot(services, start);
       const { pr, repoPath, baseBranch, baseCommit, branch } = start.request;
       if (pr !== undefined) return takeOver(services, start, pr);
-      // A confined parent may name no base commit but those of its siblings.
-      if (baseCommit || branch || start.origin.parentId) return start;
-      const tip = await services.forges.unpushedTip(repoPath, baseBranch);
-      return tip ? { ...start, request: { ...start.request, baseCommit: tip } } : start;
+      if (baseCommit || branch) return start;
+      const parent = start.origin.parentId ? services.herd.active(start.origin.parentId).record : null;
+      // A confined agent's sub-task may start only where a session has already started.
+      const confined = parent?.sandboxProfile === "trusted" ? null : parent;
+      const tip = await services.forges.unpushedTip(repoPath, confined?.baseBranch ?? baseBranch);
+      return tip ? { ...start, request: { ...start.request, baseCommit: confined?.baseCommit ?? tip } } : start;
     },
     instructions({ id, record }) {
       const unattended = driver.ports.policy(record.repoPath, id).autopilot ? AUTOPILOT : "";
@@ -147,6 +149,10 @@ function prTools({ driver }: Services, id: string): SessionTool[] {
         "Publish the commits of your branch, and open its pull request unless it has one. A title or body replaces the current one.",
       input: OpenOptions,
       async run(options) {
+        // A PR ends planning, which is not the agent's to do.
+        if (driver.facts(id)?.session?.planPhase === "planning") {
+          throw new Fault(409, "still_planning", "Your plan is not released yet. Write it, and end your turn.");
+        }
         await driver.open(id, options);
         const { number, url, headSha } = driver.facts(id)?.record.pr ?? {};
         return { number, url, headSha, next: "End your turn. Shepherd tells you if a check or a review needs you." };

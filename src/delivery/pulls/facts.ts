@@ -15,6 +15,9 @@ export interface SessionFacts extends Automation {
   baseBranch: string;
   /** `busy` is a turn, or a steer on its way. `blocked` is a menu, a dialog or a stall. */
   activity: "busy" | "blocked" | "halted" | "resting";
+  /** Both hold whatever the activity: a halted agent may have been cut off, or have steers that it has not read. */
+  isCutOff: boolean;
+  hasUnread: boolean;
   /** Names the latest end of a turn. Null before the first. */
   stop: string | null;
   /** Whether that turn ended on a question. */
@@ -125,7 +128,7 @@ export function emptyRecord(): PullRecord {
 export interface Survey {
   /** The base's tip, freshly fetched. */
   baseSha: string;
-  /** Of the changed lines alone, so that a plain rebase keeps it. */
+  /** Of the changed lines and their neighbours, so that a plain rebase keeps it. */
   patchId: string;
   files: string[];
   /** Proven: no check will ever report. */
@@ -180,6 +183,8 @@ export interface PullFacts {
   baseMove: { tip: string; commits: string[] } | null;
   /** When `session.stop` was first seen. */
   stoppedAt: number;
+  /** When the PR's head, its checks or its being a draft last changed. */
+  checksChangedAt: number;
   claim: Claim | null;
 }
 
@@ -230,6 +235,11 @@ export function whyNotSteer({ session, claim, record }: PullFacts): string | nul
   if (session.activity === "blocked") return "The agent waits at a prompt.";
   if (record.sending) return "A steer is on its way to the agent.";
   return session.activity === "busy" ? "The agent is working." : null;
+}
+
+/** Whether archiving the session now would cut a turn short, or drop a steer. */
+export function isEngaged({ activity, hasUnread }: SessionFacts): boolean {
+  return activity === "busy" || activity === "blocked" || hasUnread;
 }
 
 /** Whether work on the PR goes to the agent without anyone asking. */

@@ -44,11 +44,23 @@ export function authorsOf(pr: PullRequest): string[] {
   return [...new Set(people.map(({ author }) => author.login))];
 }
 
+/**
+ * Requests for changes that the agent is not shown and the operator has not judged. A token may be unable to ask who
+ * has write access, so any of them may be a maintainer's.
+ */
+export function unjudgedObjections(pr: PullRequest, trust: Trust): PullRequest["reviews"] {
+  return standingReviews("CHANGES_REQUESTED", pr).filter(
+    (review) => !review.isMinimized && !isTrusted(review, trust) && !trust.record.feedback[remark(review).digest],
+  );
+}
+
 /** What waits for the operator. Nobody's remark is listed before their access is known. */
 export function withheld(pr: PullRequest, trust: Trust): Remark[] {
   const isKnown = ({ author }: Comment): boolean => author.type === "Bot" || trust.writers.has(author.login);
+  const objections: Comment[] = unjudgedObjections(pr, trust);
   return liveRemarks(pr)
-    .filter((comment) => comment.body.trim() && isKnown(comment) && !isTrusted(comment, trust))
+    .filter((comment) => comment.body.trim() || objections.includes(comment))
+    .filter((comment) => isKnown(comment) && !isTrusted(comment, trust))
     .map(remark)
     .filter((item) => !trust.record.feedback[item.digest]);
 }
@@ -75,9 +87,15 @@ export function forAgent(pr: PullRequest, trust: Trust): PullRequest {
   };
 }
 
-/** The logins whose latest word is this one. */
-export function reviewersWho(state: "APPROVED" | "CHANGES_REQUESTED", { reviews }: PullRequest): string[] {
+type Word = "APPROVED" | "CHANGES_REQUESTED";
+
+function standingReviews(state: Word, { reviews }: PullRequest): PullRequest["reviews"] {
   const decisive = reviews.filter((review) => review.state !== "COMMENTED" && review.state !== "PENDING");
-  const latest = new Map(decisive.map((review) => [review.author.login, review.state]));
-  return [...latest].flatMap(([login, said]) => (said === state ? [login] : []));
+  const latest = new Map(decisive.map((review) => [review.author.login, review]));
+  return [...latest.values()].filter((review) => review.state === state);
+}
+
+/** The logins whose latest word is this one. */
+export function reviewersWho(state: Word, pr: PullRequest): string[] {
+  return standingReviews(state, pr).map(({ author }) => author.login);
 }

@@ -34,11 +34,15 @@ export function allowsAutopilot(settings: Settings, { repoPath, sandboxProfile }
   return sandboxProfile === "autonomous" || settings.get(bypassPermissions, repoPath);
 }
 
+export function isOnAutopilot({ context: { settings } }: Herd, record: SessionRecord): boolean {
+  return wantsAutopilot(settings, record) && allowsAutopilot(settings, record);
+}
+
 export function policyOf(herd: Herd, repoPath: string, id: string | null): Policy {
   const { settings } = herd.context;
   const record = id === null ? undefined : herd.live.get(id)?.record;
   return {
-    autopilot: record !== undefined && wantsAutopilot(settings, record) && allowsAutopilot(settings, record),
+    autopilot: record !== undefined && isOnAutopilot(herd, record),
     autoAddress: record?.plain === false && settings.get(autoAddressEnabled, repoPath),
     critic: id === null || settings.get(criticEnabled, repoPath),
     reviewCap: settings.get(reviewCyclesCap),
@@ -62,10 +66,12 @@ function sessionFacts(session: LiveSession, now: number): SessionFacts {
   return {
     ...record,
     activity: isBlocked ? "blocked" : isHalted && !session.frozen ? "halted" : isBusy ? "busy" : "resting",
+    isCutOff: shown.haltReason !== null,
+    hasUnread: shown.pendingSteers > 0,
     stop: hasSpoken && record.stage === "agent" ? `${record.terminalId}-${session.turnsSeen}` : null,
     asking: question !== null,
     lastMessage: transcript?.lastMessage ?? session.screen?.tail.join("\n") ?? null,
-    drained: "auto" in record && record.auto === true,
+    drained: record.auto,
   };
 }
 

@@ -1,4 +1,4 @@
-// One push notification for each thing that a pull request, the critic or autopilot leaves to the operator.
+// One push notification for each thing that a plan, a pull request, the critic or autopilot leaves to the operator.
 import type { Notifier } from "../../herd/notifications/notifier";
 import type { Category } from "../../herd/notifications/wire";
 import type { Hold } from "../../herd/wire";
@@ -10,6 +10,11 @@ const STABLE_MS = 5000;
 type News = [kind: string, category: Category | null, headline: string];
 
 const NEWS: Partial<Record<Hold["code"], News>> = {
+  "plan-ready": ["plan", "agent", "has a plan to release"],
+  "plan-question": ["plan", "agent", "has questions about its plan"],
+  "plan-rework": ["plan", "reviews", "has left its plan's findings open"],
+  "quota-plan": ["plan", "reviews", "gets no plan approved"],
+  "queue-approval": ["plan", "agent", "has a build queue to approve"],
   "autopilot-paused": ["autopilot", "agent", "was handed back by autopilot"],
   "critic-rework": ["review", "reviews", "has findings"],
   "quota-error": ["review", "reviews", "gets no verdict"],
@@ -27,15 +32,17 @@ const COMPLETE: News = ["autopilot-done", "agent", "is complete"];
 export function notifyOfPulls({ herd, driver }: Services, notifier: Notifier): void {
   /** `occasion` tells one piece of news from the next, and is the same after a restart. */
   function untold(id: string): { news: News; occasion: string; title: string; body: string; path: string } | null {
-    const [view, record] = [herd.findLive(id)?.view, driver.entries.get(id)?.record];
+    const { view, turnsSeen } = herd.findLive(id) ?? {};
+    const record = driver.entries.get(id)?.record;
     if (!view || !record) return null;
     const { session, hold, block } = view;
     const news = hold ? NEWS[hold.code] : session.autopilotComplete ? COMPLETE : undefined;
     const isOwnFlag = hold?.code === "ready-merge" && session.readyToMerge;
-    const occasion = JSON.stringify([hold, record.pr?.headSha, record.stopHandled]);
+    const isPlan = news?.[0] === "plan";
+    const occasion = JSON.stringify([hold, record.pr?.headSha, isPlan ? turnsSeen : record.stopHandled]);
     if (!news || isOwnFlag || occasion === record.told) return null;
     const body = hold?.params?.reason ?? block?.title ?? session.autopilotQuestion ?? record.pr?.title ?? "";
-    const path = `/s/${session.desig}${record.pr ? "/pr" : ""}`;
+    const path = `/s/${session.desig}${isPlan ? "/plan" : record.pr ? "/pr" : ""}`;
     return { news, occasion, title: `${session.name} ${news[2]}`, body, path };
   }
 

@@ -88,6 +88,8 @@ async function takeIn(entry: Entry, forge: Forge, pr: PullRequest): Promise<void
   if (summary.state !== entry.record.pr?.state) await entry.tell(`#${pr.number} is ${summary.state}.`);
   await entry.apply({ record: { pr: summary }, session: pr.state === "OPEN" ? undefined : { readyToMerge: false } });
   if (pr.state !== "OPEN") return;
+  const checksKey = [pr.headRefOid, pr.isDraft, ...pr.checks.map(({ id, status }) => id + status)].join();
+  if (checksKey !== entry.checksSeen.key) entry.checksSeen = { key: checksKey, at: entry.ports.clock.now() };
   const base = entry.hasSession ? entry.ports.sessions.read(entry.id)?.baseBranch : undefined;
   // The session's diff and status are against the PR's real base.
   if (base && base !== pr.baseRefName) await entry.ports.sessions.update(entry.id, { baseBranch: pr.baseRefName });

@@ -3,7 +3,7 @@ import { fenceUntrusted, truncate } from "../../base/text";
 import type { PullRequest } from "../../forge/types";
 import { decide } from "../../pr/engine/decide";
 import { stallTimeoutMs } from "../../pr/engine/escalate";
-import type { Situation } from "../../pr/engine/input";
+import type { Evidence, Situation } from "../../pr/engine/input";
 import { digest } from "../../pr/engine/memory";
 import { annotationText, checkText, commentText, reviewText, threadText } from "../../pr/output/items";
 import type { WorkItems } from "../../pr/result";
@@ -17,13 +17,18 @@ const REPEAT_AFTER_MS = 30_000;
 /** Enough for the engine's own limit on a thread, of three, to speak first. */
 const MAX_SAME_WORK = 3;
 const MAX_QUESTION_CHARS = 500;
+const NO_LOG: Evidence = { logExcerpt: "(The forge has no log of this check.)" };
 export const MAX_REBASES = 5;
 
 export function situate(facts: PullFacts, pr: PullRequest, now: number): Situation {
-  const { config, record, evidence } = facts;
+  const { config, record } = facts;
   const capabilities = { resolveThreads: false, minimize: false, viewedFiles: false, mergeQueue: false, stacks: false };
+  const groups = checkGroups(pr, config);
+  // A plain status has only its description, which with a worktree to try things in is enough to go on.
+  const described = groups.failing.filter((it) => it.summary && it.conclusion === "FAILURE" && !it.jobId && !it.run);
+  const evidence = new Map([...described.map(({ id }): [string, Evidence] => [id, NO_LOG]), ...facts.evidence]);
   // Every other wait is for a person, and may take days.
-  const mayStall = checksState(checkGroups(pr, config)) === "pending";
+  const mayStall = checksState(groups) === "pending";
   return {
     pr: forAgent(pr, facts),
     // The agent acts through our tools, and may have no `gh`.

@@ -29,7 +29,7 @@ interface Step {
 
 const POLL_AGAIN = "Nothing to do now. Poll again with the same options.";
 /** Ample for any CI to announce a check. One that has not by then skips drafts. */
-const CHECKS_START_MS = 10 * 60_000;
+export const CHECKS_START_MS = 10 * 60_000;
 
 /** The one next action for a PR. Pure: it reads nothing but its argument, and changes nothing. */
 export function decide(situation: Situation, assessment: Assessment = assess(situation)): Decision {
