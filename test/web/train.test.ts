@@ -3,6 +3,7 @@ import { axeViolations, launchBrowser } from "../support/browser";
 import { hostOnGitHub } from "../support/github/git";
 import { startGitHub } from "../support/github/server";
 import { startHerd } from "../support/herd";
+import { gitSync, writeFiles } from "../support/scratch";
 import { trainHelpers } from "../support/train";
 
 test("the train's page starts and stops it, says what each PR waits for, and launches an agent", async () => {
@@ -45,6 +46,18 @@ test("the train's page starts and stops it, says what each PR waits for, and lau
   expect(await axeViolations(phone.page)).toEqual([]);
   await phone.page.getByRole("button", { name: "Stop" }).click();
   await page.getByText("Start it to test").waitFor();
+
+  const repoPath = await herd.addRepo("edited", { "shepherd.toml": `check = "true"\n`, notes: "old\n" });
+  const [refused] = await riders(repoPath, [{ notes: "new\n" }]);
+  writeFiles(repoPath, { notes: "mine\n" });
+  await herd.api.call("PUT /api/sessions/:id/automerge", { params: refused.params, body: { enabled: true } });
+  await phone.page.goto(herd.server.url);
+  const resolve = phone.page.getByRole("group", { name: `Resolve ${refused.desig}` });
+  await resolve.getByText(`checked out in ${repoPath}`).waitFor();
+  expect(await resolve.getByRole("link", { name: "Open the train" }).getAttribute("href")).toBe("/train");
+  gitSync(repoPath, "checkout", "notes");
+  await resolve.getByRole("button", { name: "Try again" }).click();
+  await herd.when(refused.id, ({ archiveReason }) => archiveReason === "merged");
 
   await page.getByRole("button", { name: "Launch an agent" }).click();
   await page.waitForURL("**/s/TASK-*");
