@@ -32,6 +32,8 @@ export interface SpawnPatch {
 export interface Extension {
   /** Takes over a task that should not start here and now. The highest feature is asked first, before any `prepare`. */
   divert?(start: Start): Awaitable<Started | null>;
+  /** Takes over a new task whose start has failed and was undone. */
+  refused?(start: Start, error: unknown): Awaitable<Started | null>;
   /** The task that `divert` stored under this `origin.id`, while it has no session here. Asked before `start` too. */
   diverted?(id: string): Awaitable<Started | null>;
   /** Adjusts a task before anything is made for it, or refuses it by throwing a Fault. */

@@ -86,6 +86,13 @@ test("a held task keeps its key, is checked at once, and can be edited, moved, f
   expect(child.status).toBe(200);
   for (const _ of [1, 2]) expect((await server.cli(["held", "discard", id])).json).toEqual({ ok: true, id });
   expect(await held()).toEqual([]);
+
+  const orphan = await (await herd.asSession(parent.id, "POST", "/api/sessions", body)).json();
+  expect((await herd.asSession(parent.id, "POST", `/api/held/${orphan.id}/spawn`, {})).status).toBe(403);
+  await api.call("DELETE /api/sessions/:id", { params: parent });
+  const waiting = await until("it says so", async () => (await held()).find(({ error }) => error));
+  expect(waiting).toMatchObject({ waitingFor: "you", error: "The session that asked for it is archived." });
+  expect((await server.cli(["held", "spawn", orphan.id])).json).toMatchObject({ id: orphan.id, parentId: null });
 });
 
 test("release is oldest first and three at a time; a failing row blocks nobody, and attachments are kept", async () => {

@@ -60,7 +60,16 @@ test.skipIf(!findProgram("bwrap"))(
     cpSync(server.env.CLAUDE_CONFIG_DIR ?? join(server.home, ".claude"), login.dir, { recursive: true });
     if (!server.env.CLAUDE_CONFIG_DIR) cpSync(join(server.home, ".claude.json"), join(login.dir, ".claude.json"));
 
-    await expect(herd.start("Refused", { model: "opus" })).rejects.toThrow("e-pool refused the launch: no seats");
+    await expect(herd.start("Refused", { model: "opus", force: true })).rejects.toThrow(
+      "e-pool refused the launch: no seats",
+    );
+    const body = { repoPath: herd.repo, prompt: "Held", model: "opus" };
+    const refused = await herd.api.call("POST /api/sessions", { body });
+    expect(refused).toMatchObject({ held: true, reason: "capacity" });
+    expect(await herd.api.call("GET /api/held")).toMatchObject([
+      { reason: "capacity", waitingFor: "another try", error: expect.stringContaining("no seats") },
+    ]);
+    await herd.api.call("DELETE /api/held/:id", { params: refused });
     const { id, desig } = await herd.start("RUN: echo got-$SEAT\nASK: Go on?");
     expect(JSON.parse(await herd.modelRequest("got-seat-seven")).model).toBe("claude-from-plugin");
     await until(

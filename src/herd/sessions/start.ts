@@ -24,7 +24,15 @@ export async function startSession(
     const diverted = await extension.divert?.(start);
     if (diverted) return diverted;
   }
-  return startNow(herd, start);
+  try {
+    return await startNow(herd, start);
+  } catch (error) {
+    for (const extension of herd.extensions) {
+      const held = await extension.refused?.(start, error);
+      if (held) return held;
+    }
+    throw error;
+  }
 }
 
 /** Lets each feature adjust the task, or refuse it, before anything is made. */

@@ -14,6 +14,8 @@ export interface HoldFacts {
   reason: HeldTask["reason"] | null;
   force: boolean;
   predecessor: Predecessor | null;
+  /** A sub-task whose parent is archived. */
+  isOrphan: boolean;
   /** Of the task's own agent. */
   limits: ProviderLimits;
   settings: { enabled: boolean; percent: number; autoRelease: boolean };
@@ -28,6 +30,9 @@ export type Wait = Pick<HeldTask, "reason" | "waitingFor" | "releaseAt"> & { err
 /** Null lets it start. */
 export function waitOf(facts: HoldFacts, now: number): Wait | null {
   const { predecessor, settings, limits, reason, retryAt, turnAt } = facts;
+  if (reason && facts.isOrphan) {
+    return { reason, waitingFor: "you", releaseAt: null, error: "The session that asked for it is archived." };
+  }
   if (predecessor && predecessor.state !== "landed") {
     const wait = { reason: "after", waitingFor: `${predecessor.name} to land`, releaseAt: null } as const;
     if (predecessor.state === "open") return wait;

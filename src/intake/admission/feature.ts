@@ -42,7 +42,11 @@ export async function createAdmission({ herd, notifier, jobs, pulls }: Parts): P
   const windows = new Windows(herd.context);
   const held = new HeldTasks(herd, windows, async (id) => (await prOf(id))?.state === "merged");
   await held.store.load();
-  herd.extensions.push({ divert: (start) => held.divert(start), diverted: (id) => held.find(id) });
+  herd.extensions.push({
+    divert: (start) => held.divert(start),
+    refused: (start, error) => held.refused(start, error),
+    diverted: (id) => held.find(id),
+  });
   const admit = admitter(herd);
   const usage = createUsage(herd, windows, notifier, () => jobs.runner.all());
   const schedules = await createSchedules(herd, admit, async (id) => (await prOf(id)) !== null);

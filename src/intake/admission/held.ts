@@ -6,6 +6,7 @@ import type { Stop } from "../../base/feature";
 import { inBackground, log } from "../../base/log";
 import { Serial } from "../../base/serial";
 import { AutomationRequest } from "../../herd/automation";
+import { chooseProfile } from "../../herd/confinement/profile";
 import type { Herd } from "../../herd/herd";
 import { installedDefault } from "../../herd/sessions/choice";
 import { repoAt } from "../../herd/sessions/create";
@@ -30,7 +31,13 @@ const KEEP_UPLOADS_MS = 3600_000;
 /** Far above real use; they stop a script or an agent that has run away. */
 const MAX_HELD = 1000;
 const MAX_HELD_CHILDREN = 25;
-const UNTRIED = { failures: 0, error: null, retryAt: 0 };
+
+type Tries = Pick<HeldRow, "failures" | "error" | "retryAt">;
+const UNTRIED: Tries = { failures: 0, error: null, retryAt: 0 };
+
+function isPluginRefusal(error: unknown): boolean {
+  return error instanceof Fault && error.code === "plugin_aborted";
+}
 
 export class HeldTasks {
   readonly store: HeldStore;
@@ -93,7 +100,19 @@ export class HeldTasks {
     return null;
   }
 
-  private async add(start: Start, wait: Wait, afterId: string | null): Promise<Held> {
+  /** Holds a new task whose launch a plugin has refused. Whoever forces one gets the refusal. */
+  async refused(start: Start, error: unknown): Promise<Held | null> {
+    if (start.request.force || !isPluginRefusal(error)) return null;
+    const tries = this.failure(0, error);
+    return this.add(start, { reason: "capacity", waitingFor: "another try", releaseAt: tries.retryAt }, null, tries);
+  }
+
+  private failure(earlier: number, error: unknown): Tries {
+    const retryAt = this.herd.now() + Math.min(FIRST_RETRY_MS * 2 ** earlier, LAST_RETRY_MS);
+    return { failures: earlier + 1, error: errorMessage(error), retryAt };
+  }
+
+  private async add(start: Start, wait: Wait, afterId: string | null, tries = UNTRIED): Promise<Held> {
     const { id, parentId } = start.origin;
     await checkStart(this.herd, start);
     const siblings = [...this.store.rows.values()].filter((row) => parentId && row.start.origin.parentId === parentId);
@@ -103,7 +122,7 @@ export class HeldTasks {
     }
     await keepUploads(start, this.herd.now());
     this.waits.set(id, wait);
-    await this.store.save({ start, createdAt: this.herd.now(), reason: wait.reason, afterId, ...UNTRIED });
+    await this.store.save({ start, createdAt: this.herd.now(), reason: wait.reason, afterId, ...tries });
     const held = this.find(id) as Held;
     this.changed();
     return held;
@@ -111,10 +130,28 @@ export class HeldTasks {
 
   /** Starts it now, whatever it waits for. */
   spawn(id: string, agentProvider?: string): Promise<Session> {
-    return this.serial.run(id, () => {
-      const { start } = this.require(id);
+    return this.serial.run(id, async () => {
+      const start = await this.adopted(this.require(id).start);
       return this.launch({ ...start, request: this.patched(start.request, { agentProvider }) });
     });
+  }
+
+  private isOrphan({ origin: { parentId } }: Start): boolean {
+    return parentId !== null && this.herd.live.get(parentId)?.record.archivedAt !== null;
+  }
+
+  /** A sub-task whose parent is archived becomes the operator's own, and is no less confined for that. */
+  private async adopted(start: Start): Promise<Start> {
+    if (!this.isOrphan(start)) return start;
+    const parent = await this.herd.records.find(start.origin.parentId ?? "");
+    const sandboxProfile = parent ? chooseProfile(this.herd, start.request, parent, false) : "autonomous";
+    const inherited = parent && parent.sandboxProfile !== "trusted" ? parent.baseBranch : undefined;
+    const baseBranch = start.request.baseBranch ?? inherited;
+    return {
+      ...start,
+      request: { ...start.request, sandboxProfile, baseBranch },
+      origin: { ...start.origin, parentId: null },
+    };
   }
 
   /** `mayLoosen` is the editor's right: an edit must not inherit more than its author has. */
@@ -179,6 +216,7 @@ export class HeldTasks {
       retryAt: row.retryAt,
       force: request.force ?? false,
       predecessor,
+      isOrphan: this.isOrphan(row.start),
       limits: this.windows.of(provider),
       settings: {
         enabled: settings.get(holdEnabled),
@@ -258,8 +296,8 @@ export class HeldTasks {
       this.released.set(agentProvider, [...earlier, this.herd.now()]);
       await this.herd.tell(id, "released", `It had been held since ${new Date(row.createdAt).toLocaleString()}.`);
     } catch (error) {
-      const retryAt = this.herd.now() + Math.min(FIRST_RETRY_MS * 2 ** row.failures, LAST_RETRY_MS);
-      await this.store.save({ ...row, afterId: null, failures: row.failures + 1, error: errorMessage(error), retryAt });
+      const reason = isPluginRefusal(error) ? "capacity" : row.reason;
+      await this.store.save({ ...row, reason, afterId: null, ...this.failure(row.failures, error) });
       this.changed();
     }
   }

@@ -78,6 +78,7 @@ async function whyNot(desk: Desk, forge: IssueForge, { epicParent }: Start, hist
   const { policy, record } = desk.facts();
   const epic = record.epics[epicParent ?? 0];
   if (!issue.isOpen) return "It is closed.";
+  if (epic && !epic.children.includes(issue.number)) return "It is not one of the epic's accepted children.";
   if (!epic) {
     if (!hasLabel(issue, policy.label)) return "Its label was taken off.";
     const blocker = (await forge.issues.blockers(issue)).find(({ isOpen }) => isOpen);

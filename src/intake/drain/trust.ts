@@ -9,9 +9,10 @@ const WRITERS = ["ADMIN", "MAINTAIN", "WRITE"];
 /** Why it may not; null if it may. `vouchedAt` is when a person of the repository chose the issue as it then read. */
 export async function distrust(
   forge: Pick<IssueForge, "readPermission">,
-  { issue, authorAssociation, edits }: History,
+  history: History,
   { vouchedAt, trustsAuthors }: { vouchedAt: number; trustsAuthors: boolean },
 ): Promise<string | null> {
+  const { issue, authorAssociation } = history;
   const author = issue.author.login;
   if (authorAssociation === null && !trustsAuthors) {
     return "This forge does not say who an author is to the repository. Set SHEPHERD_TRUST_ISSUE_AUTHORS=1 to trust them all.";
@@ -19,8 +20,17 @@ export async function distrust(
   if (authorAssociation !== null && !TRUSTED.includes(authorAssociation)) {
     return `Its author, ${author}, is not an owner, member or collaborator. Read it, and start it yourself.`;
   }
+  return strangersEdit(forge, history, vouchedAt);
+}
+
+/** Names whoever may have changed the text since `vouchedAt` without the right to; null if nobody has. */
+export async function strangersEdit(
+  forge: Pick<IssueForge, "readPermission">,
+  { issue, authorAssociation, edits }: History,
+  vouchedAt: number,
+): Promise<string | null> {
   for (const login of new Set(edits.filter(({ at }) => at > vouchedAt).map((edit) => edit.login))) {
-    if (login === author && authorAssociation !== null) continue;
+    if (login === issue.author.login && TRUSTED.includes(authorAssociation ?? "")) continue;
     const permission = await forge.readPermission(login).catch((error: unknown) => {
       if (isForgeFault(error, "forge_auth", "forge_refused")) return null;
       throw error;

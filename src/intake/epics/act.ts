@@ -7,9 +7,10 @@ import type { Desk } from "../drain/desk";
 import { ACTIVE_LABEL, changeLanding, type Deed, type EpicRecord, type Facts, type Landing } from "../drain/facts";
 import type { LandingFacts } from "../drain/facts";
 import type { IssueForge } from "../drain/ports";
+import { strangersEdit } from "../drain/trust";
 import { childrenOf } from "./children";
 import { checkIds, landingSteps, NO_MORE_RERUNS } from "./decide";
-import { readEpic } from "./read";
+import { type EpicReading, readEpic } from "./read";
 
 const MAX_OPENINGS = 5;
 const CONVENTIONAL = /^(?:feat|fix|docs|refactor|perf|test|build|ci|chore|style|revert)(?:\([^()]+\))?!?: /;
@@ -62,18 +63,41 @@ export async function actOnEpic(desk: Desk, facts: Facts, deed: Extract<Deed, { 
   await desk.watches.get(epic.parent)?.watch.read(true);
 }
 
-async function reread(desk: Desk, { parent }: EpicRecord): Promise<void> {
+async function reread(desk: Desk, epic: EpicRecord): Promise<void> {
+  const { parent } = epic;
   try {
     const at = desk.ports.clock.now();
     const forge = await desk.ports.forge(desk.repoPath);
     const value = await readEpic(forge.issues, slugOf(forge.repo), parent);
     const known = { title: value.parent.title, children: value.children.map(({ number }) => number) };
+    const isChanged = known.title !== epic.title || !Bun.deepEquals(known.children, epic.children);
+    const objection = await whyPause(forge, epic, value, isChanged);
+    if (objection) return await pause(desk, epic, objection);
     await desk.update(({ epics }) => void Object.assign(epics[parent] ?? {}, known));
     desk.epic = { at, value };
   } catch (error) {
     desk.epic = null;
     throw error;
   }
+}
+
+/** The parent's text chooses what is started, landed and closed, and its author can edit it at any time. */
+async function whyPause(
+  forge: IssueForge,
+  epic: EpicRecord,
+  { parent }: EpicReading,
+  isChanged: boolean,
+): Promise<string | null> {
+  if (!parent.isOpen) return "Its issue is closed.";
+  return isChanged ? strangersEdit(forge, await forge.issues.history(epic.parent), epic.startedAt) : null;
+}
+
+async function pause(desk: Desk, epic: EpicRecord, reason: string): Promise<void> {
+  desk.epic = null;
+  desk.ports.notify(desk.repoPath, epic, `It is paused. ${reason}`);
+  await desk.update(({ run }) => {
+    if (run?.parentIssueNumber === epic.parent && run.status === "running") run.status = "paused";
+  });
 }
 
 /** Finds children that a person, or another server, merged into the branch. */
@@ -116,6 +140,8 @@ async function openLanding(desk: Desk, forge: IssueForge, epic: EpicRecord): Pro
     const { number, url } = existing ?? (await forge.createPr({ title, body, head: epic.branch, base }));
     await desk.update(changeLanding(epic, { state: "open", pr: { number, url }, error: null }));
   } catch (error) {
+    // An outage of a minute would otherwise spend every try.
+    if (isForgeFault(error, "forge_unavailable", "forge_rate_limited")) throw error;
     const tries = (epic.landing?.tries ?? 0) + 1;
     const state = tries < MAX_OPENINGS ? "pending" : "error";
     await desk.update(changeLanding(epic, { tries, state, error: errorMessage(error) }));

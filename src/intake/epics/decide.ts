@@ -7,6 +7,18 @@ import type { CompletedEpic } from "./wire";
 const MAX_RERUNS = 2;
 const MAX_UPDATES = 5;
 const OVERDUE_MS = 6 * 3600_000;
+/** Blockers of a landing that no amount of waiting ends. */
+const FOR_A_PERSON = new Set([
+  "no_ci",
+  "protection_blocked",
+  "changes_requested",
+  "feedback",
+  "signoff",
+  "manual_steps",
+  "stacked",
+  "critic_error",
+  "paused",
+]);
 const MIGRATION_FILE = /(?:^|\/)(?:migrations|drizzle|alembic|neo4j)\/|\.cypher$/;
 
 export function runSteps(facts: Facts, now: number): Step[] {
@@ -59,7 +71,7 @@ function openStand(facts: Facts, epic: EpicRecord, landing: Landing, found: Land
     return { waiting: `It is behind ${pr.baseRefName} again, after ${MAX_UPDATES} updates.`, needsYou: true };
   }
   if (mayLand) return { step: { act: "land", epic }, waiting: "It is being merged." };
-  const other = blockers.find(({ code }) => code !== "no_ci");
+  const other = blockers.find(({ code }) => !FOR_A_PERSON.has(code));
   if (other) return { waiting: other.reason };
   const why = migration ? `It has a migration, ${migration}.` : (blockers[0]?.reason ?? "It is ready.");
   return { waiting: `${why} It is yours to land.`, needsYou: true, isReady: true };
@@ -87,11 +99,15 @@ export function landingSteps(facts: Facts, epic: EpicRecord, now: number): Step[
   const { landing } = epic;
   if (!landing) return [];
   const { step, waiting, needsYou, isReady } = standOf(facts, epic, landing, now);
-  if (step) return [step];
+  const steps = step ? [step] : [];
+  if (!waiting) return steps;
   const overdueAt = landing.completedAt + OVERDUE_MS;
-  const reason = isReady && now >= overdueAt ? `It was finished hours ago. ${waiting}` : waiting;
-  if (needsYou && reason && reason !== landing.told) return [{ act: "notify", epic, reason }];
-  return isReady && now < overdueAt ? [wait(overdueAt)] : [];
+  // One that is stuck for any other cause, such as a check that never reports, is told of once.
+  const reminds = isReady || (!needsYou && landing.told === null);
+  const isLate = reminds && now >= overdueAt;
+  const reason = isLate ? `It was finished hours ago. ${waiting}` : waiting;
+  if ((needsYou || isLate) && reason !== landing.told) return [...steps, { act: "notify", epic, reason }];
+  return reminds ? [...steps, wait(overdueAt)] : steps;
 }
 
 export function completedOf(

@@ -37,10 +37,13 @@ export function changeRun(
   if (children.length === 0)
     throw new Fault(400, "not_an_epic", `#${parent} has no children. ${reading.warnings.join(" ")}`);
   const known = record.epics[parent];
-  const branch = [`epic/${parent}`, slug(title)].filter(Boolean).join("-");
-  const fresh = { parent, title, branch, hasBranch: false, integrated: {} };
+  // What was merged into a branch that has landed must not count for a child that was reopened since.
+  const landed = known?.landing?.state === "merged" ? known.landing.pr : null;
+  const branch = [`epic/${parent}`, slug(title), landed && `after-${landed.number}`].filter(Boolean).join("-");
+  const fresh = { parent, branch, hasBranch: false, integrated: {} };
   record.epics[parent] = {
     ...(known && known.landing?.state !== "merged" ? known : fresh),
+    title,
     children,
     startedAt: now,
     landing: null,

@@ -131,11 +131,18 @@ export class UpNext {
   }
 
   private async readBlockers(tracker: Issues, repo: RepoIssues): Promise<void> {
-    if (repo.listing.issues.every(({ blockedBy }) => blockedBy)) return;
-    const rows = this.rank(repo).sort((a, b) => Number(b.priority) - Number(a.priority));
-    const first = new Set(rows.slice(0, BLOCKER_CHECKS).map(({ number, epicParent }) => epicParent?.number ?? number));
-    const unknown = repo.listing.issues.filter(({ number }) => first.has(number));
-    await Promise.all(unknown.map(async (issue) => Object.assign(issue, { blockedBy: await tracker.blockers(issue) })));
+    // Each blocked row drops out, and lets one that is not checked yet move up.
+    while (repo.listing.issues.some(({ blockedBy }) => !blockedBy)) {
+      const rows = this.rank(repo).sort((a, b) => Number(b.priority) - Number(a.priority));
+      const first = new Set(
+        rows.slice(0, BLOCKER_CHECKS).map(({ number, epicParent }) => epicParent?.number ?? number),
+      );
+      const unknown = repo.listing.issues.filter(({ number, blockedBy }) => first.has(number) && !blockedBy);
+      if (unknown.length === 0) return;
+      await Promise.all(
+        unknown.map(async (issue) => Object.assign(issue, { blockedBy: await tracker.blockers(issue) })),
+      );
+    }
   }
 
   private rank(repo: RepoIssues): UpNextItem[] {
