@@ -3,7 +3,7 @@ import { errorMessage, Fault } from "../../base/errors";
 import { repoAt } from "../../herd/sessions/create";
 import { findStarted } from "../../herd/sessions/start";
 import type { Drain } from "../drain/driver";
-import { dropClaim } from "../drain/facts";
+import { type Claim, dropClaim } from "../drain/facts";
 import { issueForge, type Parts } from "./parts";
 import { issueTask } from "./task";
 import type { StartRequest, StartResult } from "./wire";
@@ -19,7 +19,9 @@ export function startIssues(parts: Parts, drain: Drain, { items, ...choice }: St
     const { issues } = await issueForge(parts, repoPath);
     const issue = body === undefined ? (await issues.read([number]))[0] : { ...issueRef, body, isOpen: true };
     if (!issue?.isOpen) throw new Fault(409, "issue_closed", "It is not an open issue.");
-    for (const claim of drain.desk(repoPath).record.claims.filter((it) => it.issue === number && it.stage !== "left")) {
+    const isRival = (claim: Claim): boolean => claim.issue === number && claim.stage !== "left";
+    const rivals = drain.desk(repoPath).record.claims.filter(isRival);
+    for (const claim of rivals) {
       const earlier = await findStarted(herd, claim.id);
       if (earlier && "held" in earlier) return result.held.push({ id: earlier.id, repoPath, number, reused: true });
       if (earlier?.archivedAt === null)
@@ -31,11 +33,15 @@ export function startIssues(parts: Parts, drain: Drain, { items, ...choice }: St
     const epics = Object.values(drain.desk(repoPath).record.epics);
     const epic = epics.find(({ children, hasBranch, landing }) => hasBranch && !landing && children.includes(number));
     const request = { ...issueTask(repoPath, issue), ...choice, baseBranch: epic?.branch };
+    const epicParent = epic?.parent ?? null;
+    // Checked again where it is stored, since the drain may have claimed it during the reads above.
+    await drain.change(repoPath, ({ claims }) => {
+      if (claims.some((claim) => isRival(claim) && !rivals.some((known) => known.id === claim.id)))
+        throw new Fault(409, "issue_claimed", "It has just been started.");
+      claims.push({ id, issue: number, stage: "asked", auto: false, epicParent, at: herd.now() });
+    });
     try {
-      const started = await admission.admit(request, {
-        id,
-        facts: { issueNumber: number, epicParent: epic?.parent ?? null },
-      });
+      const started = await admission.admit(request, { id, facts: { issueNumber: number, epicParent } });
       return "held" in started ? result.held.push({ id, repoPath, number }) : result.created.push(started);
     } catch (error) {
       await drain.change(repoPath, dropClaim({ id }));

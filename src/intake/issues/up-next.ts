@@ -26,6 +26,17 @@ interface Entry {
   failure: string | null;
 }
 
+export async function readBlockers(tracker: Issues, repo: RepoIssues, rank: () => UpNextItem[]): Promise<void> {
+  // Each blocked row drops out, and lets one that is not checked yet move up.
+  while (repo.listing.issues.some(({ blockedBy }) => !blockedBy)) {
+    const rows = rank().sort((a, b) => Number(b.priority) - Number(a.priority));
+    const first = new Set(rows.slice(0, BLOCKER_CHECKS).map(({ number, epicParent }) => epicParent?.number ?? number));
+    const unknown = repo.listing.issues.filter(({ number, blockedBy }) => first.has(number) && !blockedBy);
+    if (unknown.length === 0) return;
+    await Promise.all(unknown.map(async (issue) => Object.assign(issue, { blockedBy: await tracker.blockers(issue) })));
+  }
+}
+
 export class UpNext {
   private read: { startedAt: number; entries: Entry[] } | null = null;
   private shown: Buffer<ArrayBuffer> | null = null;
@@ -123,25 +134,10 @@ export class UpNext {
         listing,
         epics: await epicsIn(forge.issues, repoSlug, listing),
       };
-      await this.readBlockers(forge.issues, issues);
+      await readBlockers(forge.issues, issues, () => this.rank(issues));
       return { path, label, issues, failure: null };
     } catch (failure) {
       return { path, label, issues: before, failure: errorMessage(failure) };
-    }
-  }
-
-  private async readBlockers(tracker: Issues, repo: RepoIssues): Promise<void> {
-    // Each blocked row drops out, and lets one that is not checked yet move up.
-    while (repo.listing.issues.some(({ blockedBy }) => !blockedBy)) {
-      const rows = this.rank(repo).sort((a, b) => Number(b.priority) - Number(a.priority));
-      const first = new Set(
-        rows.slice(0, BLOCKER_CHECKS).map(({ number, epicParent }) => epicParent?.number ?? number),
-      );
-      const unknown = repo.listing.issues.filter(({ number, blockedBy }) => first.has(number) && !blockedBy);
-      if (unknown.length === 0) return;
-      await Promise.all(
-        unknown.map(async (issue) => Object.assign(issue, { blockedBy: await tracker.blockers(issue) })),
-      );
     }
   }
 
