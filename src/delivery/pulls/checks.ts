@@ -8,6 +8,7 @@ import type { Checks } from "./wire";
 
 /** Only the newest run of each check counts. */
 export function newestRuns(checks: Check[]): Check[] {
+  if (checks.every(({ run }) => !run)) return checks;
   const keyOf = ({ name, run }: Check): string => [run?.workflowId ?? run?.workflowName, run?.event, name].join("\n");
   const newest = new Map<string, number>();
   for (const check of checks) {
@@ -27,8 +28,15 @@ export function serverConfig(config: PrConfig): PrConfig {
   };
 }
 
+/** Each read of a PR is a new object, and every decision about it asks for its groups many times. */
+const grouped = new WeakMap<PullRequest, { config: PrConfig; groups: CheckGroups }>();
+
 export function checkGroups(pr: PullRequest, config: PrConfig): CheckGroups {
-  return groupChecks({ ...pr, checks: newestRuns(pr.checks) }, config);
+  const known = grouped.get(pr);
+  if (known?.config === config) return known.groups;
+  const groups = groupChecks({ ...pr, checks: newestRuns(pr.checks) }, config);
+  grouped.set(pr, { config, groups });
+  return groups;
 }
 
 export function checksState({ failing, inProgress, unreported, passing }: CheckGroups): Checks {
