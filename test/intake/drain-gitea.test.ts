@@ -10,6 +10,8 @@ import { until } from "../support/until";
 
 const program = findProgram("gitea");
 const LONG_MS = 240_000;
+/** Longer than a test's waits together, so that the one that fails gets to say where things stand. */
+const TEST_MS = 2 * LONG_MS + 60_000;
 
 describe.skipIf(!program)("on Gitea", () => {
   const folder = scratch();
@@ -89,7 +91,7 @@ describe.skipIf(!program)("on Gitea", () => {
               issues.filter(({ labels }) => !labels.some((label) => label.name === "shepherd:active")).length === count
             );
           },
-          LONG_MS - 20_000,
+          LONG_MS,
         ).catch(async (error) => Promise.reject(new Error(`${error}\n${await state()}`))),
       merged: async () => (await call("GET", "/pulls?state=closed")).filter((pr) => pr.merged),
       async started() {
@@ -127,7 +129,7 @@ describe.skipIf(!program)("on Gitea", () => {
       const request = await herd.modelRequest("Resolve issue #5");
       expect(["repos-own", "personal-one"].map((name) => request.includes(`The ${name} skill`))).toEqual([true, false]);
     },
-    LONG_MS,
+    TEST_MS,
   );
 
   test(
@@ -158,6 +160,6 @@ describe.skipIf(!program)("on Gitea", () => {
       );
       expect((await started()).map(({ issueNumber }) => issueNumber).sort()).toEqual([1, 2, 3, 4]);
     },
-    LONG_MS,
+    TEST_MS,
   );
 });
