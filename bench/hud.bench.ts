@@ -5,6 +5,7 @@ import { serveWeb } from "../src/server/web";
 import { launchBrowser } from "../test/support/browser";
 import { sampleSession } from "../test/web/herd-samples";
 import type { Figure } from "./measure";
+import { mainThreadTasksMs } from "./trace";
 
 const SESSIONS = 500;
 const EVENT_INTERVAL_MS = 20;
@@ -88,29 +89,11 @@ function startSyntheticServer() {
   };
 }
 
-interface TraceEvent {
-  name: string;
-  pid: number;
-  tid: number;
-  dur?: number;
-  tdur?: number;
-  args?: { name?: string };
-}
-
-/** By the thread's CPU time, which other load on the machine does not stretch. */
 async function longestTask(name: string, page: Page, work: () => Promise<unknown>): Promise<Figure> {
-  const browser = page.context().browser();
-  await browser?.startTracing(page, { categories: ["toplevel"] });
-  await work();
-  const events: TraceEvent[] = JSON.parse(String(await browser?.stopTracing())).traceEvents;
-  const thread = ({ pid, tid }: TraceEvent) => `${pid}:${tid}`;
-  const main = new Set(events.filter((event) => event.args?.name === "CrRendererMain").map(thread));
-  const tasks = events.filter((event) => event.name.endsWith("RunTask") && main.has(thread(event)));
-  if (tasks.length === 0) throw new Error("the trace has no main-thread task");
-  const cpuMs = tasks.map((task) => (task.tdur ?? 0) / 1000).sort((a, b) => b - a);
+  const cpuMs = await mainThreadTasksMs(page, work);
   return {
     name: `HUD, ${SESSIONS} sessions, 50 events/s, ${name}: main-thread tasks over 50 ms of CPU`,
-    value: `${cpuMs.filter((ms) => ms > 50).length} of ${tasks.length} (longest ${cpuMs[0]?.toFixed(0)} ms)`,
+    value: `${cpuMs.filter((ms) => ms > 50).length} of ${cpuMs.length} (longest ${cpuMs[0]?.toFixed(0)} ms)`,
     target: "0",
   };
 }

@@ -37,6 +37,7 @@ export function worktreeRoutes(herd: Herd) {
         untracked: queryFlag(false).describe("Include those and untracked files"),
         fetch: queryFlag(true).describe("Fetch the base first"),
         patches: queryFlag(true),
+        long: queryFlag(false).describe("Also the patches of files with over 2,000 changed lines"),
         path: z.string().optional().describe("Only this file or folder"),
       }),
       response: Diff,

@@ -21,6 +21,12 @@ export function authRoutes({ clock, settings }: Context, auth: Auth, sockets: So
   const { logins, tokens } = auth;
   const limit = new LoginLimit(clock);
   return {
+    "GET /api/login": route({
+      summary: "Whether the request has a valid login cookie",
+      scope: "public",
+      response: z.object({ loggedIn: z.boolean() }),
+      handle: ({ request }) => ({ loggedIn: auth.login(request) !== null }),
+    }),
     "POST /api/login": route({
       summary: "Exchange the password for the login cookie",
       scope: "public",

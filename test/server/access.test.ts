@@ -40,6 +40,7 @@ const writes = routes.filter((route) => route.method !== "GET" || route.isSocket
 test("only health, login and the signed webhook are public", () => {
   expect(routes.filter((route) => route.scope === "public").map((route) => route.name)).toEqual([
     "GET /api/health",
+    "GET /api/login",
     "POST /api/login",
     "POST /api/webhooks/forge",
   ]);

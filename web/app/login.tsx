@@ -1,4 +1,4 @@
-import { type FormEvent, type ReactNode, useState } from "react";
+import { type FormEvent, type ReactNode, useEffect, useState } from "react";
 import { errorMessage } from "../../src/base/errors";
 import { api, loggedIn } from "../data/api";
 import { Button } from "../ui/button";
@@ -11,6 +11,15 @@ import { Logo } from "./logo";
 export function Login(): ReactNode {
   const [error, setError] = useState<string>();
   const [busy, setBusy] = useState(false);
+  // The cookie can outlive the browser's storage.
+  useEffect(() => {
+    const ended = new AbortController();
+    api.call("GET /api/login", { signal: ended.signal }).then(
+      (login) => login.loggedIn && loggedIn.set(true),
+      () => null,
+    );
+    return () => ended.abort();
+  }, []);
 
   async function submit(event: FormEvent<HTMLFormElement>): Promise<void> {
     event.preventDefault();

@@ -5,7 +5,7 @@ import { storedCell } from "./cell";
 
 export type Answer<Key extends keyof Api> = Output<Api[Key]>;
 
-/** Scripts cannot see the login cookie. This spares a new browser a request that can only be refused. */
+/** Scripts cannot see the login cookie. This spares each load a request to ask about it. */
 export const loggedIn = storedCell("logged-in", false);
 
 export const UNREACHABLE = "unreachable";

@@ -3,7 +3,7 @@ import { Archive, ArchiveRestore, Columns2, Copy, Pencil, Play, Square } from "l
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { errorMessage } from "../../src/base/errors";
-import type { Session } from "../../src/herd/wire";
+import type { Session, Steer } from "../../src/herd/wire";
 import { api } from "../data/api";
 import { plural, sessionPath } from "../data/format";
 import { Button } from "../ui/button";
@@ -38,6 +38,16 @@ export function interruptSession({ id }: Named): Promise<unknown> {
 
 export function resumeSession({ id }: Named): Promise<unknown> {
   return attempt(() => api.call("POST /api/sessions/:id/resume", { params: { id }, body: {} }));
+}
+
+/** It goes as the operator's, so what another agent or the automation wrote is marked as no command. */
+export function resendSteer({ id, sessionId, source, text }: Steer): Promise<unknown> {
+  const command = source === "operator" || source === "task" ? undefined : false;
+  return api.call("POST /api/sessions/:id/reply", {
+    params: { id: sessionId },
+    body: { text, command },
+    headers: { "idempotency-key": `resend:${id}` },
+  });
 }
 
 export function retrySessions(ids: string[]): Promise<unknown> {

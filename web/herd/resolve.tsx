@@ -8,9 +8,10 @@ import { useEntry, useIsLive } from "../data/live";
 import { useApi } from "../data/use-api";
 import { GateHold } from "../plans/hold";
 import { PrHold } from "../pulls/hold";
+import { useFollowed } from "../session/use-followed";
 import { Button, LinkButton } from "../ui/button";
 import { useAttempt } from "../ui/toast";
-import { archiveSession, interruptSession, resumeSession, retrySessions } from "./actions";
+import { archiveSession, interruptSession, resendSteer, resumeSession, retrySessions } from "./actions";
 import { Answer } from "./answer";
 import styles from "./resolve.module.css";
 
@@ -150,16 +151,14 @@ function Control({ entry, hold, inSession }: { entry: Entry; hold: Hold; inSessi
 }
 
 function FailedSteer({ id }: { id: string }): ReactNode {
-  const steers = useApi("GET /api/sessions/:id/steers", { params: { id } }).data;
+  const steers = useFollowed(useApi("GET /api/sessions/:id/steers", { params: { id } }), id, "session:steer").data;
   const failed = steers?.findLast((steer) => steer.state === "failed");
   if (!failed) return <Reason text="A steer did not reach the agent." />;
   const dismiss = (): Promise<unknown> =>
     api.call("DELETE /api/sessions/:id/steers/:steerId", { params: { id, steerId: failed.id } });
-  const send = (): Promise<unknown> =>
-    api.call("POST /api/sessions/:id/reply", { params: { id }, body: { text: failed.text } }).then(dismiss);
   return (
     <Reason text={`A steer did not reach the agent. ${failed.error ?? ""}`} detail={failed.text.slice(0, 300)}>
-      <Act title="Send again" run={send} />
+      <Act title="Send again" run={() => resendSteer(failed).then(dismiss)} />
       <Act title="Dismiss" run={dismiss} />
     </Reason>
   );

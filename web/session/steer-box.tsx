@@ -5,7 +5,7 @@ import { useCommands } from "../app/commands";
 import { api } from "../data/api";
 import { useIsLive } from "../data/live";
 import { useApi } from "../data/use-api";
-import { interruptSession } from "../herd/actions";
+import { interruptSession, resendSteer } from "../herd/actions";
 import { useDraft } from "../prompt/draft";
 import { PromptEditor } from "../prompt/prompt-editor";
 import { Button, IconButton } from "../ui/button";
@@ -104,8 +104,7 @@ function SteerRow({ steer, dismissable }: { steer: Steer; dismissable: boolean }
   const params = { id: steer.sessionId, steerId: steer.id };
   const cancel = (): Promise<unknown> => api.call("DELETE /api/sessions/:id/steers/:steerId", { params });
   async function resend(): Promise<void> {
-    const headers = { "idempotency-key": `resend:${steer.id}` };
-    await api.call("POST /api/sessions/:id/reply", { params, body: { text }, headers });
+    await resendSteer(steer);
     if (dismissable) await cancel();
   }
   const button = (title: string, work: () => Promise<unknown>): ReactNode => (

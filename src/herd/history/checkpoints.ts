@@ -13,6 +13,7 @@ import {
   snapshotStoreBytes,
   snapshotWorktree,
 } from "../worktree/snapshot";
+import type { DiffFilter } from "../worktree/changes";
 import type { Diff } from "../worktree/wire";
 import { workspaceExists } from "../worktree/create";
 
@@ -126,7 +127,7 @@ export async function checkpointDiff(
   herd: Herd,
   record: SessionRecord,
   n: string,
-  options: { paths?: string[]; patches?: boolean },
+  options: DiffFilter,
 ): Promise<Diff> {
   const { row, before } = await findCheckpoint(herd, record, n);
   return diffSnapshots(herd.workspace(record), before.snapshot, row.snapshot, options);

@@ -76,10 +76,10 @@ export function historyRoutes(herd: Herd) {
       summary: "What changed between a checkpoint and the one before it",
       scope: "full",
       agents: "any",
-      query: z.object({ path: z.string().optional(), patches: queryFlag(true) }),
+      query: z.object({ path: z.string().optional(), patches: queryFlag(true), long: queryFlag(false).describe("Also the patches of files with over 2,000 changed lines"), }),
       response: Diff,
-      handle({ params, query: { path, patches } }) {
-        const options = { patches, paths: path ? [path] : undefined };
+      handle({ params, query: { path, ...filter } }) {
+        const options = { ...filter, paths: path ? [path] : undefined };
         return checkpointDiff(herd, herd.task(params.id).record, params.n ?? "", options);
       },
     }),

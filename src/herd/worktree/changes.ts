@@ -28,6 +28,8 @@ export interface DiffFilter {
   paths?: string[];
   /** True unless set. */
   patches?: boolean;
+  /** Lifts the limit on a file's lines, and leaves those on bytes. */
+  long?: boolean;
 }
 
 export interface Comparison {
@@ -66,10 +68,11 @@ export async function readChanges(
   if (filter.patches === false) return { files, truncated: false };
 
   const textual = changes.filter(({ file }) => linesOf(file) > 0);
-  const shown = new Set(textual.filter(({ file }) => linesOf(file) <= FILE_LINES));
+  const maxLines = filter.long ? Infinity : FILE_LINES;
+  const shown = new Set(textual.filter(({ file }) => linesOf(file) <= maxLines));
   let patches = new Map<string, string>();
   if (shown.size > 0) {
-    const args = [...argsFor("-p"), ...pathspecs(all, shown)];
+    const args = [...argsFor("-p"), ...pathspecs(all, shown, maxLines)];
     const result = await tryWorkspaceGit(workspace, args, { env, maxBytes: 4 * TOTAL_BYTES });
     const cutOff = result.bytes.length >= 4 * TOTAL_BYTES;
     if (result.code !== 0 && !cutOff) throw gitFailure(args, result);
@@ -91,14 +94,14 @@ const linesOf = (file: DiffFile): number => file.additions + file.deletions;
 const pathsOf = ({ path, oldPath }: DiffFile): string[] => (oldPath === undefined ? [path] : [oldPath, path]);
 
 /** Spares git the patches that would be dropped, as far as a command line can say so. */
-function pathspecs(all: Change[], shown: Set<Change>): string[] {
+function pathspecs(all: Change[], shown: Set<Change>, maxLines: number): string[] {
   const named = [...shown].flatMap(({ file }) => pathsOf(file));
   const expressible = !named.some((path) => path.includes("\ufffd"));
   if (shown.size < all.length && named.length <= NAMED_PATHS && expressible)
     return named.map((path) => `:(literal)${path}`);
   // A file that became a folder would take the folder's files out with it.
   const large = all
-    .filter(({ file }) => linesOf(file) > FILE_LINES)
+    .filter(({ file }) => linesOf(file) > maxLines)
     .slice(0, NAMED_PATHS)
     .map(({ file }) => pathsOf(file));
   return large

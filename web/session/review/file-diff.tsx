@@ -4,7 +4,9 @@ import { type ChangeData, getChangeKey } from "react-diff-view";
 import { Link } from "wouter";
 import type { DiffFile } from "../../../src/herd/worktree/wire";
 import { randomKey } from "../../data/api";
+import { cell, useCell } from "../../data/cell";
 import { sessionPath } from "../../data/format";
+import { Button } from "../../ui/button";
 import buttons from "../../ui/button.module.css";
 import { DiffStat } from "../../ui/figures";
 import { Badge } from "../../ui/layout";
@@ -21,11 +23,16 @@ import { type DiffSource, useWholeFile } from "./use-diff";
 export const FILE_HEADER_PX = 37;
 const NOTE_PX = 44;
 const CONTEXT_LINES = 6;
+/** A longer change is mostly a lock file or generated code, and would bury the files after it. */
+const UNASKED_LINES = 2000;
+
+/** The long files that were asked for, which stay open when they are scrolled away and back. */
+const asked = cell<string[]>([]);
 
 /** A file's height before it has been drawn. */
 export function estimatePx({ additions, deletions, status, truncated }: DiffFile): number {
   const lines = additions + deletions;
-  if (lines === 0 || truncated) return FILE_HEADER_PX + NOTE_PX;
+  if (lines === 0 || lines > UNASKED_LINES || truncated) return FILE_HEADER_PX + NOTE_PX;
   const whole = status === "added" || status === "deleted";
   return FILE_HEADER_PX + HEADING_PX + (lines + (whole ? 0 : CONTEXT_LINES)) * LINE_PX;
 }
@@ -75,8 +82,22 @@ export function FileDiff({ folded, onFold, ...body }: FileDiffProps): ReactNode 
           </Link>
         )}
       </div>
-      {!folded && <Body {...body} />}
+      {!folded && <AskFirst {...body} />}
     </>
+  );
+}
+
+function AskFirst(props: FileDiffProps): ReactNode {
+  const { file, source } = props;
+  const key = `${source.id} ${file.path}`;
+  const keys = useCell(asked);
+  const lines = file.additions + file.deletions;
+  const commented = props.review?.comments.some(({ path }) => path === file.path);
+  if (lines <= UNASKED_LINES || commented || keys.includes(key)) return <Body {...props} />;
+  return (
+    <div className={styles.ask}>
+      <Button onClick={() => asked.set([...keys, key])}>Show {lines.toLocaleString("en")} changed lines</Button>
+    </div>
   );
 }
 

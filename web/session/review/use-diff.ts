@@ -42,7 +42,7 @@ export function useWholeFile({ id, checkpoint }: DiffSource, file: DiffFile): Di
     if (!file.truncated) return;
     const ended = new AbortController();
     const { signal } = ended;
-    const query = { path: file.path };
+    const query = { path: file.path, long: true };
     const reading =
       checkpoint === undefined
         ? api.call("GET /api/sessions/:id/diff", { params: { id }, query: { ...WORKTREE, ...query }, signal })
