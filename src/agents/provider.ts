@@ -96,6 +96,8 @@ export type ScreenReading =
       title: string;
       /** The screen has only part of the menu's text. `title` marks the gap. */
       cut?: true;
+      /** It asks leave for a shell command, and shows none of it. */
+      withheld?: true;
       options: MenuOption[];
       /** Whether `answerKeys` can answer it with free text. */
       takesText: boolean;

@@ -46,6 +46,8 @@ test("a deep link survives the login, a wrong password is named, and logging out
   await page.getByRole("button", { name: "Dark" }).click();
   await page.reload();
   await page.locator("html[data-theme=dark]").waitFor();
+  await page.evaluate(() => localStorage.clear());
+  await page.reload();
   await page.getByRole("button", { name: "Log out" }).click();
   await page.getByLabel("Password").waitFor();
   expect(await page.evaluate(async () => (await fetch("/api/me")).status)).toBe(401);
@@ -69,6 +71,11 @@ test.each(["desktop", "phone"])("%s: settings are saved, refused with a reason, 
   await until("the field shows the default", async () => (await root.inputValue()) === before);
   expect(await saved()).toBe(before);
 
+  const anySwitch = page.getByRole("switch");
+  await page.getByLabel("Search these settings").fill("reduced PUSH");
+  await until("one switch is found", async () => (await anySwitch.count()) === 1);
+  expect(await root.count()).toBe(0);
+
   await page.getByRole("link", { name: "Repository" }).click();
   const bypass = async () =>
     (await herd.api.call("GET /api/repo-config", { query: { repo: herd.repo } })).bypassPermissions;
@@ -77,6 +84,25 @@ test.each(["desktop", "phone"])("%s: settings are saved, refused with a reason, 
   await until("the repository's setting is saved", async () => (await bypass()) === !was);
   expect(await axeViolations(page)).toEqual([]);
 });
+
+test.each(["desktop", "phone"])(
+  "%s: every view is in the navigation once, and More names the open one",
+  async (screen) => {
+    await using hud = await browser.open(herd.server, { screen });
+    const { page } = hud;
+    const bar = page.getByRole("navigation", { name: "Views" });
+    const more = bar.getByRole("button", { name: "More views" });
+    await more.click();
+    await page.getByRole("menuitem", { name: "Schedules" }).waitFor();
+    const names = await bar.getByRole("link").or(bar.getByRole("menuitem")).allInnerTexts();
+    expect(names).toEqual([...new Set(names)]);
+    expect(names).toEqual(expect.arrayContaining(["Herd", "Up Next", "Board", "Settings"]));
+    expect(await axeViolations(page)).toEqual([]);
+    await page.getByRole("menuitem", { name: "Schedules" }).click();
+    await page.getByRole("heading", { name: "Schedules" }).waitFor();
+    expect(await more.innerText()).toBe("Schedules");
+  },
+);
 
 test("a token is shown once, works with its scope, and stops when revoked", async () => {
   await using hud = await browser.open(herd.server, { path: "/settings/access" });

@@ -1,6 +1,6 @@
 // The HUD on the real server, with real agents.
 import { afterAll, afterEach, beforeAll, expect, test } from "bun:test";
-import { existsSync, globSync, rmSync } from "node:fs";
+import { existsSync, globSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { axeViolations, launchBrowser } from "../support/browser";
 import { startHerd } from "../support/herd";
@@ -213,6 +213,48 @@ test("a failed turn is retried, and a worktree that was deleted is rebuilt, from
   await button(page, "Rebuild").click();
   await row(page, session).getByText("Idle Recovered.").waitFor();
   expect(existsSync(join(session.worktreePath, ".git"))).toBe(true);
+});
+
+test("a command too long for claude's menu is shown whole, in a box that leaves the options in view", async () => {
+  const command = `touch first && echo ${"many words ".repeat(450)}&& touch last`;
+  await herd.start(`RUN: ${command}`, { agentProvider: "claude" });
+  await using hud = await browser.open(herd.server, { screen: "phone" });
+  const { page } = hud;
+  await needsYou(page).getByText(command, { exact: true }).waitFor();
+  expect((await button(needsYou(page), "No").boundingBox()).y).toBeLessThan(700);
+  expect(await axeViolations(page)).toEqual([]);
+});
+
+test("a failed setup, a stall and a failed steer are resolved from their rows", async () => {
+  const repoPath = await herd.addRepo("bad-setup", {
+    "shepherd.toml": "setup = 'test -e fixed || { echo no such package; exit 1; }'",
+  });
+  const { id, worktreePath } = await herd.start("SLEEP: 600000", { agentProvider: "codex", repoPath });
+  await using hud = await browser.open(herd.server);
+  const { page } = hud;
+  await needsYou(page).getByText("no such package").waitFor();
+  writeFileSync(join(worktreePath, "fixed"), "");
+  await button(page, "Retry").click();
+  await herd.modelRequest("SLEEP: 600000");
+
+  // A stall takes minutes and a failed steer a broken agent, so the page is only told of them.
+  async function tellOf(code) {
+    await page.route("**/api/holds", (route) => route.fulfill({ json: { [id]: { code } } }));
+    await page.reload();
+  }
+  await tellOf("blocked-stall");
+  await button(needsYou(page), "Interrupt").click();
+  expect((await herd.rested(id)).phase).toBe("idle");
+
+  const failed = { ...(await herd.steers(id))[0], state: "failed", source: "TASK-99", text: "/new from a peer" };
+  await page.route("**/steers", (route) => route.fulfill({ json: [failed] }));
+  await page.route("**/steers/*", (route) => route.fulfill({ json: { ok: true } }));
+  await tellOf("steer-failed");
+  await button(page, "Send again").click();
+  await herd.modelRequest("/new from a peer");
+  await herd.rested(id);
+  await Promise.all([page.waitForRequest("**/steers/*"), button(page, "Send again").click()]);
+  expect((await herd.steers(id)).filter(({ text }) => text === failed.text)).toHaveLength(1);
 });
 
 test("a phone that slept on a dead socket is current as soon as it wakes, and reports its presence", async () => {

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
+import { packageRoot } from "../../src/base/bundles";
 import { axeViolations, launchBrowser, type TestBrowser } from "../support/browser";
 import { startHerd, type TestHerd } from "../support/herd";
 import { writeFiles } from "../support/scratch";
@@ -130,6 +131,31 @@ test("variants compare; a large diff keeps its place; files, shell, relaunch and
   await page.getByRole("region", { name: "Content" }).getByText("const n200 = 1;").first().waitFor();
   expect(await axeViolations(page)).toEqual([]);
   rmSync(join(kept.worktreePath, "many"), { recursive: true });
+
+  writeFiles(kept.worktreePath, { "a.lock": Array.from({ length: 2500 }, (_, n) => `locked ${n}\n`).join("") });
+  await tab(page, "Diff");
+  await button(page, "Show 2,500 changed lines").click();
+  await page.getByText("locked 3", { exact: true }).waitFor();
+
+  await Bun.write(join(kept.worktreePath, "icon.png"), Bun.file(join(packageRoot, "web/phone/public/icon-192.png")));
+  await page.goto(`/s/${kept.desig}/files?file=icon.png`);
+  const picture = page.getByRole("img", { name: "icon.png" });
+  await until("the picture is drawn", () => picture.evaluate((it: HTMLImageElement) => it.naturalWidth === 192));
+  const editor = page.getByRole("link", { name: "Open in VS Code" });
+  expect(await editor.getAttribute("href")).toBe(`vscode://file${kept.worktreePath}`);
+
+  const steerBox = page.getByRole("textbox", { name: "Steer the agent" });
+  await steerBox.evaluate((box) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["notes"], "dropped.txt"));
+    box.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  });
+  await button(page, "Remove dropped.txt").waitFor();
+  await steerBox.fill("SLEEP: 600000");
+  await steerBox.press("Enter");
+  await herd.modelRequest("-dropped.txt");
+  await button(page, "Interrupt").click();
+  await herd.rested(kept.id);
 
   // Erasing up to the last cell would end xterm's parser for good.
   await tab(page, "Shell");

@@ -1,4 +1,4 @@
-import { Command, Plus } from "lucide-react";
+import { ChevronDown, Command, Ellipsis, Plus } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { Link, useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
@@ -19,7 +19,13 @@ import { type View, views } from "./views";
 const entries = views.flatMap((view) => view.navigation ?? []);
 const more = entries
   .filter((entry) => entry.bar !== "always")
-  .map(({ label, icon, href }) => ({ title: label, icon, run: () => navigate(href) }));
+  .map(({ label, icon, href, group, bar }) => ({
+    title: label,
+    icon,
+    group,
+    phoneOnly: bar === "desktop",
+    run: () => navigate(href),
+  }));
 
 /** At the top of a desktop; at the bottom of a phone, under the thumb. */
 export function Bar({ current }: { current: View | undefined }): ReactNode {
@@ -38,7 +44,7 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
       <nav aria-label="Views">
         {entries.map(
           (entry) =>
-            (entry.bar || entry === current?.navigation) && (
+            entry.bar && (
               <Link
                 key={entry.href}
                 data-narrow={entry.bar === "always" ? undefined : "hidden"}
@@ -56,7 +62,7 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
               </Link>
             ),
         )}
-        <Menu label="More views" items={more} />
+        <More current={current?.navigation} />
       </nav>
       <Button variant="quiet" className={`${styles.palette} desktop-only`} onClick={openPalette}>
         Commands <Keys keys="mod+k" />
@@ -67,6 +73,25 @@ export function Bar({ current }: { current: View | undefined }): ReactNode {
         <span className="phone-only">New</span>
       </Button>
     </header>
+  );
+}
+
+/** It takes the name of the open view when that has no place of its own in the bar. */
+function More({ current }: { current: View["navigation"] }): ReactNode {
+  const onPhone = current?.bar === "always" ? undefined : current;
+  const onDesktop = current?.bar ? undefined : current;
+  const Icon = onPhone?.icon ?? Ellipsis;
+  return (
+    <Menu label="More views" items={more}>
+      <span className="desktop-only" data-current={Boolean(onDesktop)}>
+        {onDesktop?.label ?? "More"}
+        <ChevronDown aria-hidden />
+      </span>
+      <span className="phone-only" data-current={Boolean(onPhone)}>
+        <Icon aria-hidden />
+        <span className="truncate">{onPhone?.label ?? "More"}</span>
+      </span>
+    </Menu>
   );
 }
 

@@ -27,7 +27,7 @@ export function MachinesView(): ReactNode {
   const machines = data?.machines ?? [];
   const connected = machines.filter(({ connection }) => connection.state === "connected").length;
   return (
-    <Page title="Machines" width="narrow">
+    <Page title="All machines" width="narrow">
       {error && <Notice tone="danger">{error.message}</Notice>}
       {data && <BrokerNotice broker={data.broker} />}
       <WaitingTasks />

@@ -1,8 +1,10 @@
 import { CornerDownLeft } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../data/api";
+import { plural } from "../data/format";
 import type { Entry } from "../data/herd-store";
 import { useDraft } from "../prompt/draft";
+import { visible } from "../session/code/visible";
 import { Button, IconButton } from "../ui/button";
 import { Input } from "../ui/field";
 import { InlineText } from "../ui/inline-text";
@@ -13,6 +15,9 @@ import styles from "./resolve.module.css";
 
 /** A subject of more lines is a block of code, of which the menu may hold only the end. */
 const BRIEF_LINES = 3;
+/** A longer subject scrolls in a box of its own, so that its options and the next row stay in view. */
+const LONG_LINES = 10;
+const LONG_CHARS = 500;
 /** Of a longer message only the end is shown at first, since that is where it asks. */
 const SHOWN_CHARS = 360;
 
@@ -32,7 +37,9 @@ export function Answer({
   const draft = useDraft(`answer:${session.id}`);
   const [busy, attempt] = useAttempt();
   const { text: asked, subject, options } = readAsk(block, question);
-  const brief = subject.length <= BRIEF_LINES;
+  const chars = subject.join("\n").length;
+  const long = subject.length > LONG_LINES || chars > LONG_CHARS;
+  const brief = subject.length <= BRIEF_LINES && !long;
   const takesText = block ? block.takesText : hold?.code === "question";
 
   const answer = (text: string): Promise<unknown> =>
@@ -43,11 +50,23 @@ export function Answer({
     <>
       <Asked text={asked || "The agent waits for you."} verbatim={block !== null} />
       {subject.length > 0 && (showScreen || options.length > 0) && (
-        <div className={styles.subject} data-brief={brief && options.length > 0}>
-          {subject.map((line, index) => (
-            <code key={index}>{line}</code>
-          ))}
-        </div>
+        <>
+          <div
+            className={styles.subject}
+            data-brief={brief && options.length > 0}
+            data-long={long}
+            tabIndex={long ? 0 : undefined}
+          >
+            {subject.map((line, index) => (
+              <code key={index}>{visible(line)}</code>
+            ))}
+          </div>
+          {long && (
+            <p className="faint">
+              {plural(subject.length, "line")}, {chars.toLocaleString("en")} characters. Scroll to read all of it.
+            </p>
+          )}
+        </>
       )}
       {block?.authUrl?.startsWith("https://") && (
         <p>

@@ -2,20 +2,17 @@ import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Hold, Session } from "../../src/herd/wire";
 import { compact, sessionPath, totalTokens } from "../data/format";
-import { useEntry, useIsLive, useServerEvent } from "../data/live";
-import { useApi } from "../data/use-api";
+import { useEntry, useIsLive } from "../data/live";
 import { HostMark } from "../fleet/marks";
 import { Age, DiffStat } from "../ui/figures";
-import { InlineText } from "../ui/inline-text";
 import { Menu } from "../ui/menu";
 import { sessionActions } from "./actions";
+import { LastWords } from "./last-words";
 import { Marks } from "./marks";
 import styles from "./row.module.css";
 import { SessionState, stateOf } from "./state";
 
 export const ROW_PX = 32;
-/** More than the widest row shows. */
-const LAST_WORDS_CHARS = 240;
 
 export const HerdRow = memo(function HerdRow({ id }: { id: string }) {
   const session = useEntry(id)?.session;
@@ -101,14 +98,6 @@ function Activity({ session }: { session: Session }): ReactNode {
       <span className={styles.verb}>{label}</span> {!session.terminal && <LastWords id={session.id} />}
     </>
   );
-}
-
-/** How the agent's last message begins, which is mostly enough to decide whether to open it. */
-function LastWords({ id }: { id: string }): ReactNode {
-  const { data, reload } = useApi("GET /api/sessions/:id/messages", { params: { id }, query: { limit: 1 } });
-  useServerEvent("session:turn-ended", (ended) => ended.id === id && reload());
-  const [line = ""] = data?.messages[0]?.text.trim().split("\n", 1) ?? [];
-  return <InlineText text={line.slice(0, LAST_WORDS_CHARS)} />;
 }
 
 function describeTokens({ input, output, cacheRead, cacheWrite }: NonNullable<Session["tokens"]>): string {

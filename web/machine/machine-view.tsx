@@ -6,7 +6,7 @@ import { HeavyChecks } from "./heavy-checks";
 
 export function MachineView(): ReactNode {
   return (
-    <Page title="Machine" width="narrow">
+    <Page title="This machine" width="narrow">
       <HeavyChecks />
       <Backups />
       <Diagnose />

@@ -1,5 +1,5 @@
 // The forms that the settings table gives.
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useSearchParams } from "wouter";
 import type { SettingInfo } from "../../src/base/setting";
 import { api } from "../data/api";
@@ -7,8 +7,10 @@ import { useServerEvent } from "../data/live";
 import { type Resource, useApi } from "../data/use-api";
 import { RepoPicker } from "../task/repo-picker";
 import { LinkButton } from "../ui/button";
+import { SearchInput } from "../ui/field";
+import { Fold } from "../ui/fold";
 import { InlineText } from "../ui/inline-text";
-import { EmptyState, Notice, Section } from "../ui/layout";
+import { EmptyState, Notice } from "../ui/layout";
 import { asText, SettingField } from "./setting-field";
 import { SettingRow } from "./setting-row";
 import styles from "./settings.module.css";
@@ -17,16 +19,26 @@ type Values = Record<string, unknown>;
 
 interface FormProps {
   rows: SettingInfo[];
+  search: string;
   values: Resource<Values>;
   save(patch: Values): Promise<unknown>;
 }
 
-function Form({ rows, values: { data, error, reload }, save }: FormProps): ReactNode {
+function matching(rows: SettingInfo[], search: string): SettingInfo[] {
+  const words = search.toLowerCase().split(/\s+/);
+  return rows.filter(({ key, env, group, label, help }) => {
+    const text = [key, env, group, label, help].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  });
+}
+
+/** The groups are folded but for the first, so that the page is its own table of contents. A search unfolds them. */
+function Form({ rows, search, values: { data, error, reload }, save }: FormProps): ReactNode {
   useServerEvent("settings:changed", reload);
   if (error) return <Notice tone="danger">{error.message}</Notice>;
   if (!data) return null;
-  return [...Map.groupBy(rows, (row) => row.group)].map(([group, members]) => (
-    <Section key={group} title={group}>
+  return [...Map.groupBy(rows, (row) => row.group)].map(([group, members], index) => (
+    <Fold key={group} title={group} note={members.length} open={index === 0 || search !== ""}>
       {members.map((row) => (
         <SettingField
           key={row.key}
@@ -35,30 +47,45 @@ function Form({ rows, values: { data, error, reload }, save }: FormProps): React
           save={(value) => save({ [row.key]: value })}
         />
       ))}
-    </Section>
+    </Fold>
   ));
 }
 
+function Search({
+  value,
+  found,
+  onChange,
+}: {
+  value: string;
+  found: number;
+  onChange(value: string): void;
+}): ReactNode {
+  return (
+    <div className={styles.search}>
+      <SearchInput label="Search these settings" value={value} onChange={(event) => onChange(event.target.value)} />
+      {value && found === 0 && <p className="faint">No setting on this tab matches.</p>}
+    </div>
+  );
+}
+
 export function ServerSettings(): ReactNode {
-  const table = useApi("GET /api/settings/table", {}).data ?? [];
+  const [search, setSearch] = useState("");
+  const table = matching(useApi("GET /api/settings/table", {}).data ?? [], search);
   const values = useApi("GET /api/settings", {});
+  const rows = table.filter((row) => row.level === "global");
   const fixed = table.filter((row) => row.level === "env");
   return (
     <>
-      <Form
-        rows={table.filter((row) => row.level === "global")}
-        values={values}
-        save={(body) => api.call("PATCH /api/settings", { body })}
-      />
+      <Search value={search} found={rows.length + fixed.length} onChange={setSearch} />
+      <Form rows={rows} search={search} values={values} save={(body) => api.call("PATCH /api/settings", { body })} />
       {values.data && fixed.length > 0 && (
-        <details className={styles.environment}>
-          <summary>{fixed.length} more are read from the environment when the server starts</summary>
+        <Fold title="Read from the environment at start" note={fixed.length} open={search !== ""}>
           {fixed.map((row) => (
             <SettingRow key={row.key} label={<code>{row.env}</code>} help={<InlineText text={row.help} />}>
               {asText(row.default) && <span className="faint">Default: {asText(row.default)}</span>}
             </SettingRow>
           ))}
-        </details>
+        </Fold>
       )}
     </>
   );
@@ -66,7 +93,9 @@ export function ServerSettings(): ReactNode {
 
 export function RepoSettings(): ReactNode {
   const [params, setParams] = useSearchParams();
+  const [search, setSearch] = useState("");
   const table = useApi("GET /api/settings/table", {}).data ?? [];
+  const rows = matching(table, search).filter((row) => row.level === "repo");
   const repos = useApi("GET /api/repos", {}).data?.repos;
   const repo = params.get("repo") ?? repos?.[0]?.path;
   const values = useApi("GET /api/repo-config", repo ? { query: { repo } } : null);
@@ -83,9 +112,11 @@ export function RepoSettings(): ReactNode {
       <div className={styles.repo}>
         <RepoPicker repos={[...repos, { path: repo }]} value={repo} onChange={(path) => setParams({ repo: path })} />
       </div>
+      <Search value={search} found={rows.length} onChange={setSearch} />
       <Form
         key={repo}
-        rows={table.filter((row) => row.level === "repo")}
+        rows={rows}
+        search={search}
         values={values}
         save={(body) => api.call("PUT /api/repo-config", { query: { repo }, body })}
       />

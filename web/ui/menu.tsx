@@ -7,20 +7,29 @@ export interface MenuItem {
   title: string;
   icon?: LucideIcon;
   danger?: boolean;
+  /** The heading that it stands under. */
+  group?: string;
+  phoneOnly?: boolean;
   run(): unknown;
 }
 
 const GAP_PX = 4;
+
+const shownButtons = (list: Element): HTMLButtonElement[] =>
+  [...list.querySelectorAll("button")].filter((button) => button.offsetHeight > 0);
 
 /** A button that opens a list of actions; on a phone, at the bottom of the screen. */
 export function Menu({
   label,
   icon = Ellipsis,
   items,
+  children,
 }: {
   label: string;
   icon?: LucideIcon;
   items: MenuItem[];
+  /** The button's face, in place of the icon. */
+  children?: ReactNode;
 }): ReactNode {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
@@ -34,13 +43,13 @@ export function Menu({
     const fitsBelow = anchor.bottom + offsetHeight + 2 * GAP_PX < innerHeight;
     style.setProperty("--top", `${fitsBelow ? anchor.bottom + GAP_PX : anchor.top - offsetHeight - GAP_PX}px`);
     style.setProperty("--left", `${Math.max(GAP_PX, anchor.right - offsetWidth)}px`);
-    list.current.querySelector("button")?.focus();
+    shownButtons(list.current)[0]?.focus();
   }, [open]);
 
   function moveFocus(event: KeyboardEvent): void {
     event.stopPropagation();
     if (event.key === "Tab") list.current?.hidePopover();
-    const buttons = [...event.currentTarget.querySelectorAll("button")];
+    const buttons = shownButtons(event.currentTarget);
     const at = buttons.indexOf(event.target as HTMLButtonElement);
     const next = { ArrowDown: (at + 1) % buttons.length, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
     if (next === undefined) return;
@@ -53,9 +62,16 @@ export function Menu({
     item.run();
   }
 
+  const opener = { ref: button, popoverTarget: id, "aria-haspopup": "menu", "aria-expanded": open } as const;
   return (
     <>
-      <IconButton ref={button} icon={icon} label={label} popoverTarget={id} aria-haspopup="menu" aria-expanded={open} />
+      {children ? (
+        <button type="button" aria-label={label} {...opener}>
+          {children}
+        </button>
+      ) : (
+        <IconButton icon={icon} label={label} {...opener} />
+      )}
       <div
         ref={list}
         id={id}
@@ -68,17 +84,23 @@ export function Menu({
         onClick={(event) => event.target === list.current && list.current.hidePopover()}
       >
         {open &&
-          items.map((item) => (
-            <button
-              key={item.title}
-              type="button"
-              role="menuitem"
-              data-danger={item.danger}
-              onClick={() => choose(item)}
-            >
-              {item.icon && <item.icon aria-hidden />}
-              {item.title}
-            </button>
+          [...Map.groupBy(items, (item) => item.group ?? "")].map(([group, members]) => (
+            <div key={group} role="group" aria-label={group || undefined}>
+              {group && <p aria-hidden>{group}</p>}
+              {members.map((item) => (
+                <button
+                  key={item.title}
+                  type="button"
+                  role="menuitem"
+                  className={item.phoneOnly ? "phone-only" : undefined}
+                  data-danger={item.danger}
+                  onClick={() => choose(item)}
+                >
+                  {item.icon && <item.icon aria-hidden />}
+                  {item.title}
+                </button>
+              ))}
+            </div>
           ))}
       </div>
     </>

@@ -18,6 +18,8 @@ const PROMPT = /^[❯!](\s|$)/;
 const POINTER = /^ {1,6}❯ /;
 const QUEUED = /^❯\sPress up to /;
 const CONTINUES = /\bcontinuing (automatically|shortly)/i;
+/** It stands in for a command of some thousand characters. */
+const WITHHELD_COMMAND = /^Bash command\b[^]*^\(value cannot be shown in full\b/m;
 const MORE_ABOVE = /↑ \d+ more line/;
 const FREE_TEXT = /^(\[.\] )?Type something/;
 
@@ -46,6 +48,7 @@ export function readClaudeScreen(screen: Screen): ScreenReading {
     // A menu begins with a rule, so without one it is taller than the screen.
     const cut = numbered && top === 0 && (MORE_ABOVE.test(hints) || lines[0] !== "");
     if (numbered ? hinted || (top > 0 && choices.length > 1) : /enter to/i.test(hints)) {
+      if (WITHHELD_COMMAND.test(title)) return { ...menu(title, choices), withheld: true };
       return cut ? { ...menu(`${CUT_MARK}\n${title}`, choices), cut } : menu(title, choices);
     }
   }

@@ -123,12 +123,7 @@ async function findCheckpoint(herd: Herd, record: SessionRecord, n: string) {
 }
 
 /** What changed between checkpoint `n` and the one before it. */
-export async function checkpointDiff(
-  herd: Herd,
-  record: SessionRecord,
-  n: string,
-  options: DiffFilter,
-): Promise<Diff> {
+export async function checkpointDiff(herd: Herd, record: SessionRecord, n: string, options: DiffFilter): Promise<Diff> {
   const { row, before } = await findCheckpoint(herd, record, n);
   return diffSnapshots(herd.workspace(record), before.snapshot, row.snapshot, options);
 }

@@ -76,7 +76,11 @@ export function historyRoutes(herd: Herd) {
       summary: "What changed between a checkpoint and the one before it",
       scope: "full",
       agents: "any",
-      query: z.object({ path: z.string().optional(), patches: queryFlag(true), long: queryFlag(false).describe("Also the patches of files with over 2,000 changed lines"), }),
+      query: z.object({
+        path: z.string().optional(),
+        patches: queryFlag(true),
+        long: queryFlag(false).describe("Also the patches of files with over 2,000 changed lines"),
+      }),
       response: Diff,
       handle({ params, query: { path, ...filter } }) {
         const options = { ...filter, paths: path ? [path] : undefined };

@@ -157,7 +157,7 @@ function blockOf(facts: Facts, now: number): Block | null {
   if (!screen) return null;
   if (screen.reading.kind === "menu") {
     const { shape, options, takesText, authUrl } = screen.reading;
-    const title = screen.reading.cut ? wholeTitle(screen.reading.title, facts.askedCommands) : screen.reading.title;
+    const title = wholeTitle(screen.reading, facts.askedCommands);
     return make(shape, title, { options, takesText, ...(authUrl && { authUrl }) });
   }
   const unreadDialog =
@@ -170,14 +170,17 @@ function blockOf(facts: Facts, now: number): Block | null {
 }
 
 /** The whole command in place of the part that fits the screen, when there is no doubt which command that is. */
-function wholeTitle(title: string, askedCommands: string[]): string {
+function wholeTitle(
+  { title, cut, withheld }: Extract<ScreenReading, { kind: "menu" }>,
+  askedCommands: string[],
+): string {
   const [command, another] = askedCommands;
-  if (command === undefined || another !== undefined) return title;
+  if (!(cut || withheld) || command === undefined || another !== undefined) return title;
   const [shown, whole] = [title.replace(/\s/g, ""), command.replace(/\s/g, "")];
   const isShown = shown.includes(whole.slice(0, COMMAND_END_CHARS)) || shown.includes(whole.slice(-COMMAND_END_CHARS));
   const lines = title.split("\n");
   const question = [lines.at(-1), lines[0]].find((line) => line?.endsWith("?"));
-  return isShown && question ? `${command}\n${question}` : title;
+  return (withheld || isShown) && question ? `${command}\n${question}` : title;
 }
 
 /** The halt in force. An operator's steer that is on its way overrides any halt that it can cure. */
