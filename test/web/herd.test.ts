@@ -252,7 +252,6 @@ test("a failed setup, a stall and a failed steer are resolved from their rows", 
   await tellOf("steer-failed");
   await button(page, "Send again").click();
   await herd.modelRequest("/new from a peer");
-  await herd.rested(id);
   await Promise.all([page.waitForRequest("**/steers/*"), button(page, "Send again").click()]);
   expect((await herd.steers(id)).filter(({ text }) => text === failed.text)).toHaveLength(1);
 });

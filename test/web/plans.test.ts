@@ -32,6 +32,7 @@ test("questions are answered, a plan is read and released, and its steps are edi
   const button = (name) => page.getByRole("button", { name, exact: true });
   await page.getByRole("button", { name: "New task" }).first().click();
   await page.getByLabel("Prompt").fill(prompt);
+  await page.locator("summary", { hasText: "Options" }).click();
   await page.getByLabel("Plan gate").selectOption("On");
   await page.getByRole("button", { name: "Start task" }).click();
 

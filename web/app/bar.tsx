@@ -82,7 +82,7 @@ function More({ current }: { current: View["navigation"] }): ReactNode {
   const onDesktop = current?.bar ? undefined : current;
   const Icon = onPhone?.icon ?? Ellipsis;
   return (
-    <Menu label="More views" items={more}>
+    <Menu label={onPhone ? `More views; ${onPhone.label} is open` : "More views"} items={more}>
       <span className="desktop-only" data-current={Boolean(onDesktop)}>
         {onDesktop?.label ?? "More"}
         <ChevronDown aria-hidden />

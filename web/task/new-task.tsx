@@ -16,6 +16,7 @@ import { Button, IconButton } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { Field, Select } from "../ui/field";
 import { Keys } from "../ui/figures";
+import { Fold } from "../ui/fold";
 import { Notice, Spacer } from "../ui/layout";
 import { toast } from "../ui/toast";
 import { StartPicker, type When } from "../usage/start-picker";
@@ -41,6 +42,9 @@ const OVERRIDES = [
   ["planGateEnabled", "Plan gate"],
   ["autopilotEnabled", "Autopilot"],
 ] as const;
+
+/** What most tasks leave as it is, and the form folds away. */
+const OPTIONS = ["planGateEnabled", "autopilotEnabled", "sandboxProfile", "force", "afterSession"] as const;
 
 const BLANK: Form = { repoPath: "", branch: "", takeOver: false, choices: [DEFAULT_CHOICE] };
 
@@ -101,6 +105,8 @@ export function NewTask({ close }: { close(): void }): ReactNode {
   const [stored, setStored] = useStored("new-task", BLANK);
   const [error, setError] = useState<string>();
   const [busy, setBusy] = useState(false);
+  const chosen = OPTIONS.filter((key) => stored[key] !== undefined).length;
+  const [hadOptions] = useState(chosen > 0);
 
   const found = useApi("GET /api/repos", {});
   const installed = useApi("GET /api/agents", {});
@@ -185,26 +191,34 @@ export function NewTask({ close }: { close(): void }): ReactNode {
         </div>
       ))}
       <div className={styles.options}>
-        {OVERRIDES.map(([key, label]) => (
-          <Field key={key} label={label}>
-            <Select
-              value={String(form[key] ?? "")}
-              onChange={({ target: { value } }) => change({ [key]: value ? value === "true" : undefined })}
-            >
-              <option value="">As the repository</option>
-              <option value="true">On</option>
-              <option value="false">Off</option>
-            </Select>
-          </Field>
-        ))}
-        <ProfilePicker
-          repoPath={repoPath}
-          value={form.sandboxProfile}
-          onChange={(sandboxProfile) => change({ sandboxProfile })}
-        />
-        <StartPicker value={form} onChange={change} />
         <MachinePicker value={form} onChange={change} />
       </div>
+      <Fold
+        title="Options"
+        note={chosen > 0 ? `${chosen} set` : "Plan gate, autopilot, sandbox, start"}
+        open={hadOptions}
+      >
+        <div className={styles.options}>
+          {OVERRIDES.map(([key, label]) => (
+            <Field key={key} label={label}>
+              <Select
+                value={String(form[key] ?? "")}
+                onChange={({ target: { value } }) => change({ [key]: value ? value === "true" : undefined })}
+              >
+                <option value="">As the repository</option>
+                <option value="true">On</option>
+                <option value="false">Off</option>
+              </Select>
+            </Field>
+          ))}
+          <ProfilePicker
+            repoPath={repoPath}
+            value={form.sandboxProfile}
+            onChange={(sandboxProfile) => change({ sandboxProfile })}
+          />
+          <StartPicker value={form} onChange={change} />
+        </div>
+      </Fold>
       {repos?.length === 0 && (
         <Notice>
           <p>
