@@ -17,8 +17,8 @@ test.each(["desktop", "phone"] as const)("a task is confined, and a blocked host
   const { page } = hud;
   await page.getByRole("button", { name: "New task" }).first().click();
   await page.getByLabel("Prompt").fill(`until curl -fs --noproxy '' ${site.url} > page; do sleep 0.2; done`);
-  await page.getByRole("option", { name: "Default (trusted)" }).waitFor({ state: "attached" });
   await page.locator("summary", { hasText: "Options" }).click();
+  await page.getByRole("option", { name: "Default (trusted)" }).waitFor({ state: "attached" });
   await page.getByRole("combobox", { name: "Sandbox" }).selectOption("autonomous");
   await page.getByRole("button", { name: "Start task" }).click();
 

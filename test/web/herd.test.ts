@@ -31,7 +31,7 @@ test.each(["desktop", "phone"])("%s: start a task, answer its menu, archive and 
   const { page } = hud;
   await button(page, "Start a task").click();
   await page.getByLabel("Prompt").fill(`Leave a ${screen} note\nRUN: echo hello > note.txt\nSAY: Left it.`);
-  await page.getByLabel("Repository", { exact: true }).selectOption("sample");
+  await page.getByRole("dialog").getByRole("combobox", { name: "Repository", exact: true }).selectOption("sample");
   expect(await axeViolations(page)).toEqual([]);
   await button(page, "Start task").click();
 
@@ -115,7 +115,7 @@ test("New task completes commands, keeps its draft and image over a reload, and 
   await using hud = await browser.open(herd.server);
   const { page } = hud;
   await button(page, "New task").click();
-  await page.getByLabel("Repository", { exact: true }).selectOption("sample");
+  await page.getByRole("dialog").getByRole("combobox", { name: "Repository", exact: true }).selectOption("sample");
   const prompt = page.getByLabel("Prompt");
   await prompt.pressSequentially("/notes-f");
   await page.getByRole("option", { name: /Write the release notes/ }).waitFor();
@@ -156,7 +156,7 @@ test("a start that is refused names the cause and keeps the prompt; another bran
   hud.expectError(/status of 4\d\d.*api\/sessions/);
   await button(page, "New task").click();
   await page.getByLabel("Prompt").fill("Carry on");
-  await page.getByLabel("Repository", { exact: true }).selectOption("sample");
+  await page.getByRole("dialog").getByRole("combobox", { name: "Repository", exact: true }).selectOption("sample");
   const branch = page.getByRole("combobox", { name: "Branch", exact: true });
   await branch.selectOption("gone");
   gitSync(herd.repo, "branch", "-D", "gone");
