@@ -3,4 +3,5 @@
 set -eu
 cd "$(dirname "$0")/.."
 sh scripts/install-programs.sh
-exec scripts/bun test --timeout=120000 --parallel=2 "$@"
+# Three workers keep two cores busy, since much of a test is waiting for a real agent.
+exec scripts/bun test --timeout=180000 --parallel=3 "$@"
