@@ -3,6 +3,7 @@ import type { Page } from "playwright-core";
 import type { Block, Hold } from "../src/herd/wire";
 import { serveWeb } from "../src/server/web";
 import { launchBrowser } from "../test/support/browser";
+import { startServer } from "../test/support/server";
 import { sampleSession } from "../test/web/herd-samples";
 import type { Figure } from "./measure";
 import { mainThreadTasksMs } from "./trace";
@@ -20,7 +21,8 @@ const MENU: Block = {
   tail: [],
 };
 
-function startSyntheticServer() {
+/** What it does not make up, it asks of `real`, an empty server. */
+function startSyntheticServer(real: { url: string; token: string }) {
   const sessions = Array.from({ length: SESSIONS }, (_, n) => sampleSession(n));
   const holds: Record<string, Hold> = {};
   const blocks: Record<string, Block> = {};
@@ -29,6 +31,7 @@ function startSyntheticServer() {
     holds,
     blocks,
     questions: {},
+    login: {},
     messages: { messages: [{ text: "The totals now match the invoice." }] },
   };
   const sockets = new Set<Bun.ServerWebSocket>();
@@ -42,9 +45,13 @@ function startSyntheticServer() {
       message() {},
     },
     async fetch(request, self) {
-      const { pathname } = new URL(request.url);
+      const { pathname, search } = new URL(request.url);
       if (self.upgrade(request, { data: pathname })) return;
-      if (pathname.startsWith("/api/")) return Response.json(answers[pathname.split("/").at(-1) ?? ""] ?? []);
+      if (pathname.startsWith("/api/")) {
+        const madeUp = answers[pathname.split("/").at(-1) ?? ""];
+        const headers = { authorization: `Bearer ${real.token}` };
+        return Response.json(madeUp ?? (await (await fetch(real.url + pathname + search, { headers })).json()));
+      }
       const response = (await serveWeb(request)) ?? new Response(null, { status: 404 });
       sentBytes.set(pathname, (await response.clone().bytes()).length);
       return response;
@@ -99,7 +106,8 @@ async function longestTask(name: string, page: Page, work: () => Promise<unknown
 }
 
 export default async function (): Promise<Figure[]> {
-  using server = startSyntheticServer();
+  await using real = await startServer();
+  using server = startSyntheticServer(real);
   await using browser = await launchBrowser();
   await using hud = await browser.open(server);
   const { page } = hud;
