@@ -14,6 +14,8 @@ const PROBE_INTERVAL_MS = 27_000;
 const REREAD_AFTER_MS = 3600_000;
 /** Our clock and the forge's differ, and asking too early counts against us. */
 const RESET_MARGIN_MS = 2000;
+/** After a push to either branch a forge needs a few seconds to work out whether a PR can merge, and tells nobody. */
+const SETTLING_DELAYS_MS = [500, 1000, 2000, 4000, 8000];
 
 interface Entry extends Watched {
   forge: Forge;
@@ -23,6 +25,8 @@ interface Entry extends Watched {
   /** Counts invalidations, to notice one that comes during a read. */
   version: number;
   readAt: number;
+  /** Reads in a row that found its mergeability unknown, and what cancels the next. */
+  settling: { reads: number; cancel(): void } | null;
   /** Whether `read` has asked for it, which keeps it when nobody listens. */
   isPolled: boolean;
   listeners: Set<(watched: Watched) => void>;
@@ -62,6 +66,7 @@ export class PrWatcher implements Watcher {
     if (!account.cancelRound) this.scheduleRound(forge.account, account, this.intervalMs);
     return () => {
       if (!entry.listeners.delete(own) || entry.listeners.size > 0) return;
+      entry.settling?.cancel();
       if (!entry.isPolled) account.entries.delete(keyOf(forge, number));
       if (watchedIn(account).length > 0) return;
       account.cancelRound?.();
@@ -106,7 +111,10 @@ export class PrWatcher implements Watcher {
   close(): void {
     for (const account of this.accounts.values()) {
       account.cancelRound?.();
-      for (const entry of account.entries.values()) entry.listeners.clear();
+      for (const entry of account.entries.values()) {
+        entry.listeners.clear();
+        entry.settling?.cancel();
+      }
     }
     this.accounts.clear();
   }
@@ -124,7 +132,7 @@ export class PrWatcher implements Watcher {
 
   private entryOf(forge: Forge, number: number): Entry {
     const { entries } = this.accountOf(forge);
-    const blank = { pr: null, stale: null, mark: null, version: 0, readAt: 0, isPolled: false };
+    const blank = { pr: null, stale: null, mark: null, version: 0, readAt: 0, settling: null, isPolled: false };
     const entry = entries.get(keyOf(forge, number)) ?? { ...blank, forge, number, listeners: new Set() };
     // The caller's latest forge is the one whose usage it reads.
     entry.forge = forge;
@@ -188,8 +196,22 @@ export class PrWatcher implements Watcher {
       }
       entry.mark = version === entry.version ? mark : null;
       entry.readAt = this.clock.now();
+      this.awaitSettling(entry, pr);
     }
     if (pr !== entry.pr || entry.stale) publish(entry, { pr, stale: null });
+  }
+
+  /** It reads again rather than probes: the mark may be from before the forge began, and equal the one after. */
+  private awaitSettling(entry: Entry, pr: PullRequest | null): void {
+    entry.settling?.cancel();
+    const isUnknown = pr?.state === "OPEN" && (pr.mergeable === "UNKNOWN" || pr.mergeStateStatus === "UNKNOWN");
+    const reads = entry.settling?.reads ?? 0;
+    const delay = SETTLING_DELAYS_MS[reads];
+    if (!isUnknown) entry.settling = null;
+    else if (delay !== undefined && entry.listeners.size > 0) {
+      const cancel = this.clock.after(delay, () => this.invalidate(entry.forge, entry.number));
+      entry.settling = { reads: reads + 1, cancel };
+    }
   }
 
   private markStale(account: Account, entries: Entry[], cause: unknown): void {

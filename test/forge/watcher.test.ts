@@ -160,3 +160,16 @@ test("a poll of several PRs reads each once", async () => {
   await watcher.read(forge, numbers);
   expect(names()).toEqual(["Probe", "PullRequest", "PullRequest", "Probe"]);
 });
+
+test("a PR whose mergeability is being worked out is read again within seconds, a few times at most", async () => {
+  const [settles, never] = [github.addPr({ mergeable: "UNKNOWN" }), github.addPr({ mergeable: "UNKNOWN" })];
+  const { heard } = await follow(settles.number);
+  await follow(never.number);
+  settles.mergeable = "MERGEABLE";
+  await pass(1);
+  expect(heard.map(({ pr }) => pr?.mergeable)).toEqual(["UNKNOWN", "MERGEABLE"]);
+  await pass(25);
+  github.resetStats();
+  await pass(54);
+  expect(names()).toEqual(["Probe", "Probe"]);
+});
