@@ -4,7 +4,7 @@ import { note } from "../base/cli/output";
 import { createProgram } from "./program";
 
 async function main(): Promise<void> {
-  const { program, cli } = createProgram();
+  const { program, cli } = createProgram(process.argv.slice(2).find((word) => word !== "--json"));
   try {
     await program.parseAsync();
     await cli.settle();

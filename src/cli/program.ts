@@ -4,7 +4,8 @@ import { note } from "../base/cli/output";
 import { version } from "../base/version";
 import { commands } from "./commands";
 
-export function createProgram(): { program: Command; cli: Cli } {
+/** Declaring every command takes longer than running one, so it stops at `wanted`. */
+export function createProgram(wanted?: string): { program: Command; cli: Cli } {
   const program = new Command("shepherd")
     .description("Run coding agents in git worktrees, and watch and steer them.")
     .version(version)
@@ -15,7 +16,10 @@ export function createProgram(): { program: Command; cli: Cli } {
     .configureOutput({ writeErr: (text) => note(text.trimEnd()) })
     .exitOverride();
   const cli = new Cli(program);
-  for (const register of commands) register(program, cli);
+  for (const register of commands) {
+    register(program, cli);
+    if (program.commands.some((command) => command.name() === wanted)) break;
+  }
   program.commandsGroup("Shell:").helpCommand("help [command]", "Show a command's help");
   return { program, cli };
 }
