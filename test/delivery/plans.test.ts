@@ -151,6 +151,16 @@ test("a confined session's review is confined, survives a crash, and releases th
   await until("nothing is left of any job", () => readdirSync(jobsDir).length === 0);
 });
 
+test("an agent cannot waive a repository's gate for a sub-task", async () => {
+  const repoPath = await herd.addRepo("gated");
+  const parent = await herd.start("SAY: a parent", { repoPath });
+  await herd.api.call("PUT /api/repo-config", { query: { repo: repoPath }, body: { planGateEnabled: true } });
+  for (const waiver of [{ planGateEnabled: false }, { plain: true }]) {
+    const response = await herd.asSession(parent.id, "POST", "/api/sessions", { repoPath, prompt: "x", ...waiver });
+    expect(await response.json()).toMatchObject({ code: "child_refused" });
+  }
+});
+
 test("a base that tracks the plan's file is refused", async () => {
   const repoPath = await herd.addRepo("tracked", { ".shepherd-plan.md": "An old plan\n" });
   await expect(gated("Anything", { repoPath })).rejects.toMatchObject({ code: "plan_file_tracked" });

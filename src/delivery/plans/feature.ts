@@ -57,6 +57,14 @@ function planExtension(gate: Gate): Extension {
       if (request.plain && automation.planGateEnabled) {
         throw new Fault(400, "invalid_input", "A plain session gets no instructions, so it cannot have a plan gate.");
       }
+      const optsOut = automation.planGateEnabled === false || request.plain;
+      if (start.origin.parentId && optsOut && herd.context.settings.get(planGateEnabled, request.repoPath)) {
+        throw new Fault(
+          403,
+          "child_refused",
+          "This repository gates every plan, and only the operator can waive that.",
+        );
+      }
       if (!hasPlanGate(herd, start)) return start;
       await keepPlanOutOfCommits(request);
       return { ...start, automation: { ...automation, planPhase: "planning" } };
