@@ -1,8 +1,9 @@
 // A sandbox works on a copy of the user's login. A refresh on either side spends the old token, so each side's
 // change is carried to the other. A mount could not do that: it stays on the old file when the user's is replaced.
-import { existsSync, realpathSync, rmSync, watch } from "node:fs";
+import { existsSync, realpathSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { readTextFile, writePrivateFile } from "../base/files";
+import { watchChanges } from "../base/watch";
 import { readWithin } from "./agent-files";
 
 export interface SharedLogin {
@@ -14,8 +15,6 @@ export interface SharedLogin {
   /** Out of the sandbox's reach: what both held when they last agreed. */
   agreed: string;
 }
-
-const AFTER_EVENT_MS = 50;
 
 type Json = Record<string, unknown>;
 
@@ -65,18 +64,9 @@ export function shareLogin(login: SharedLogin): () => void {
       // The sandbox has put something else in the copy's place, and must not end its warden by that.
     }
   };
-  // Events that follow each other closely are reported as one, the first, and a file that is renamed into place may be
-  // reported under the name of its draft. So any event leads to a look, a moment later.
-  let due: ReturnType<typeof setTimeout> | null = null;
-  const soon = (): void => {
-    due ??= setTimeout(() => {
-      due = null;
-      sync();
-    }, AFTER_EVENT_MS);
-  };
   for (const path of [existsSync(login.original) ? realpathSync(login.original) : login.original, login.copy]) {
-    if (!existsSync(dirname(path))) continue;
-    watch(dirname(path), soon).on("error", soon);
+    // Whatever the name: a file that is renamed into place may be reported under that of its draft.
+    if (existsSync(dirname(path))) watchChanges(dirname(path), sync);
   }
   sync();
   return sync;

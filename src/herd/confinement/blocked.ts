@@ -1,7 +1,7 @@
 // The hosts that each session's proxy has blocked.
-import { watch } from "node:fs";
 import { join } from "node:path";
-import { inBackground, log } from "../../base/log";
+import { inBackground } from "../../base/log";
+import { watchChanges } from "../../base/watch";
 import { readLines } from "../../sandbox/egress";
 import { allows, parseEndpoint } from "../../sandbox/hosts";
 import type { Herd } from "../herd";
@@ -31,8 +31,7 @@ export function blockedHosts(herd: Herd, { id, repoPath }: SessionRecord): strin
 /** Announces each host that is blocked from now on. Gives what stops that. */
 export function watchBlocked(herd: Herd, ids: string[]): () => void {
   const announced = new Map(ids.map((id) => [id, readLines(blockedFile(herd, id)).length]));
-  const watcher = watch(blockedDir(herd.context), (_, id) => {
-    if (!id) return;
+  const announce = (id: string): void => {
     const hosts = herd.live.has(id) ? readLines(blockedFile(herd, id)) : [];
     for (const host of hosts.slice(announced.get(id) ?? 0)) {
       herd.context.events.publish("session:egress-drop", { id, host });
@@ -40,7 +39,6 @@ export function watchBlocked(herd: Herd, ids: string[]): () => void {
     }
     if (hosts.length > 0) announced.set(id, hosts.length);
     else announced.delete(id);
-  });
-  watcher.on("error", (error) => log.warn("Blocked hosts are no longer announced", error));
-  return () => watcher.close();
+  };
+  return watchChanges(blockedDir(herd.context), (changed) => changed.forEach(announce));
 }

@@ -1,17 +1,15 @@
 // Which conversation a session's agent is in, and what its transcript says so far.
-import { statSync, watch } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Conversation } from "../../agents/provider";
 import { isWithin } from "../../base/files";
 import { inBackground, log } from "../../base/log";
+import { watchChanges } from "../../base/watch";
 import { agentHomePath, chosenLogin, homeVariables } from "../confinement/agent-home";
 import type { Herd } from "../herd";
 import { agentEnvironment } from "./environment";
 import type { LiveSession } from "./live";
 import { addTokens } from "./projection";
-
-/** An agent writes several lines in a burst; they are read together. */
-const TRANSCRIPT_BURST_MS = 40;
 
 export function transcriptSize(path: string | null): number {
   return path === null ? 0 : (statSync(path, { throwIfNoEntry: false })?.size ?? 0);
@@ -83,17 +81,9 @@ function watchTranscript(herd: Herd, session: LiveSession): void {
   session.watchedTranscript = null;
   // The agent makes the file with its first message; the end of the turn comes back here.
   if (path === null || transcriptSize(path) === 0) return;
-  const read = (): void => {
-    session.own("transcript-read", null);
-    inBackground("Reading a transcript", followTranscript(herd, session));
-  };
-  const gather = (): void => {
-    if (!session.owns("transcript-read"))
-      session.own("transcript-read", herd.context.clock.after(TRANSCRIPT_BURST_MS, read));
-  };
+  const read = (): void => inBackground("Reading a transcript", followTranscript(herd, session));
   try {
-    const watcher = watch(path, { persistent: false }, gather).on("error", () => watcher.close());
-    session.own("transcript", () => watcher.close());
+    session.own("transcript", watchChanges(path, read));
   } catch (error) {
     log.warn("A transcript cannot be watched, so it is read at the end of each turn only", error);
   }

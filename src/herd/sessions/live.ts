@@ -5,7 +5,7 @@ import type { Session, WaitingFor } from "../wire";
 import type { Facts, View } from "./projection";
 import type { SessionRecord } from "./record";
 
-type Resource = "terminal" | "transcript" | "transcript-read" | "wake" | "settle" | "edited" | "status" | "usage-reset";
+type Resource = "terminal" | "transcript" | "wake" | "settle" | "edited" | "status" | "usage-reset";
 
 /** An active session in memory: its record, its terminal, and what has been observed since the server started. */
 export class LiveSession implements Facts {

@@ -1,9 +1,10 @@
 // Takes the figures of the windows from the sessions' agents, as they report them.
-import { existsSync, watch } from "node:fs";
+import { existsSync } from "node:fs";
 import { statusFile } from "../../agents/launch";
 import type { Stop } from "../../base/feature";
 import { inBackground, log } from "../../base/log";
 import { Serial } from "../../base/serial";
+import { watchChanges } from "../../base/watch";
 import type { Herd } from "../../herd/herd";
 import type { LiveSession } from "../../herd/sessions/live";
 import type { Windows } from "./windows";
@@ -41,8 +42,10 @@ export async function followReadings(herd: Herd, windows: Windows): Promise<Stop
     const path = statusFile(herd.path(session.id, "launch"));
     if (session.owns("status") || !existsSync(path)) return;
     try {
-      const watcher = watch(path, { persistent: false }, () => void look(session)).on("error", () => watcher.close());
-      session.own("status", () => watcher.close());
+      session.own(
+        "status",
+        watchChanges(path, () => void look(session)),
+      );
     } catch (error) {
       log.warn("A status line cannot be watched, so usage is read with each message only", error);
     }
