@@ -47,7 +47,7 @@ async function act(herd: Herd, session: LiveSession, provider: AgentProvider, ev
   if (event.kind === "prompt") {
     session.hooked = true;
     session.lastPrompt = event.prompt ?? null;
-    unsettle(herd, session);
+    unsettle(herd, session, { expectsTurn: !session.inTurn });
     const [oldest] = session.pending;
     if (oldest?.attempt && provider.isSteer(event.prompt ?? "", oldest.text)) await acknowledge(herd, session, oldest);
     await herd.update(session, { prompted: true });

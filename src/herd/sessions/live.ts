@@ -23,6 +23,7 @@ export class LiveSession implements Facts {
   transcript: TranscriptSummary | null;
   watchedTranscript: string | null = null;
   settled = true;
+  expectsTurn = false;
   activeUntil = 0;
   quietUntil = 0;
   interruptAgainAt = 0;

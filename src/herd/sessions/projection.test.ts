@@ -123,3 +123,8 @@ test("names are fit for a branch, whatever the prompt", () => {
     { seed: 3 },
   );
 });
+
+test("an agent that has taken a prompt is running, before it reports the turn", () => {
+  const taken = facts({ host: host("idle"), settled: false, expectsTurn: true });
+  expect(project(taken, 0).session).toMatchObject({ status: "running", phase: "working" });
+});

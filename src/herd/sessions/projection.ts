@@ -26,6 +26,8 @@ export interface Facts {
   transcript: TranscriptSummary | null;
   /** False from the start or end of a turn until the transcript has caught up with it. */
   settled: boolean;
+  /** The agent has taken a prompt, and has not reported the turn yet. */
+  expectsTurn: boolean;
   /** For a CLI that sends no status: it counts as working until then. */
   activeUntil: number;
   activity: Session["activity"];
@@ -56,7 +58,7 @@ export function project(facts: Facts, now: number): View {
   const busy = lastState === "working" || (alive && !record.terminal && (steerOnItsWay || !facts.settled));
   const asking = lastState === "blocked" || !(busy || halt || archived);
   const question = asking ? (facts.transcript?.question ?? null) : null;
-  const starting = busy && !record.prompted && lastState !== "blocked";
+  const starting = busy && (!record.prompted || facts.expectsTurn) && lastState !== "blocked";
 
   const session: Session = {
     ...identity(record),
@@ -89,6 +91,7 @@ export function restingFacts(record: SessionRecord): Facts {
     screen: null,
     transcript: record.transcript,
     settled: true,
+    expectsTurn: false,
     activeUntil: 0,
     activity: null,
     subagents: [],

@@ -12,6 +12,8 @@ import { terminalActivity } from "./projection";
 
 /** Both CLIs write the end of a turn to the transcript within about 100 ms of reporting it. */
 const SETTLE_MS = 350;
+/** A prompt's hook can come before the record of its turn. If none follows in this time, the prompt was turned down. */
+const TURN_START_MS = 3000;
 /** Edits come in bursts, and each look at the worktree costs a few runs of git. */
 const EDIT_BURST_MS = 300;
 
@@ -25,6 +27,7 @@ export function trackTurn(herd: Herd, session: LiveSession): void {
   const ended = !inTurn && (session.inTurn || terminal.state.turns > session.turnsSeen);
   session.inTurn = inTurn;
   session.turnsSeen = terminal.state.turns;
+  if (inTurn && session.expectsTurn) unsettle(herd, session);
   if (!ended) return;
   session.activity = null;
   session.askedCommands = [];
@@ -34,22 +37,29 @@ export function trackTurn(herd: Herd, session: LiveSession): void {
 }
 
 /** Marks the transcript as behind. Until it has been read, the session counts as working and asks nothing. */
-export function unsettle(herd: Herd, session: LiveSession): void {
+export function unsettle(
+  herd: Herd,
+  session: LiveSession,
+  { expectsTurn = false }: { expectsTurn?: boolean } = {},
+): void {
   session.settled = false;
+  session.expectsTurn = expectsTurn;
   const ticket = ++session.settleTicket;
   const settle = async (): Promise<void> => {
     try {
       if (!session.record.conversation?.transcriptPath || !session.hooked) await locateConversation(herd, session);
       await followTranscript(herd, session);
     } finally {
-      if (ticket === session.settleTicket) session.settled = true;
+      if (ticket === session.settleTicket) Object.assign(session, { settled: true, expectsTurn: false });
       herd.changed(session);
     }
     if (session.settled && session.turnEnded && !session.inTurn) await finishTurn(herd, session);
   };
   session.own(
     "settle",
-    herd.context.clock.after(SETTLE_MS, () => inBackground("Reading a transcript", settle())),
+    herd.context.clock.after(expectsTurn ? TURN_START_MS : SETTLE_MS, () =>
+      inBackground("Reading a transcript", settle()),
+    ),
   );
 }
 
