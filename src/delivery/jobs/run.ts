@@ -176,10 +176,14 @@ export class Run {
   private async windDown(terminal: Terminal): Promise<void> {
     const until = this.herd.now() + (this.record.job.state === "done" ? WIND_DOWN_MS : 0);
     const isWorking = (): boolean => terminal.state.status?.state === "working" && !terminal.state.exit && !this.isLost;
-    while (isWorking() && !this.ending && this.herd.now() < until) await this.sleep(until);
-    const tokens = (await this.transcript(terminal))?.tokens;
-    // A transcript that counts nothing has not been told; no request is free.
-    if (tokens && Object.values(tokens).some(Boolean)) await this.ledger.change(this.record, {}, { tokens });
+    for (;;) {
+      while (isWorking() && !this.ending && this.herd.now() < until) await this.sleep(until);
+      const tokens = (await this.transcript(terminal))?.tokens;
+      // A transcript that counts nothing has not been told; no request is free. On a busy machine it is written late.
+      if (tokens && Object.values(tokens).some(Boolean)) return this.ledger.change(this.record, {}, { tokens });
+      if (this.ending || this.isLost || terminal.state.exit || this.herd.now() >= until) return;
+      await this.sleep(this.herd.now() + LAG_MS);
+    }
   }
 
   private async transcript(terminal: Terminal): ReturnType<typeof readTranscript> {
