@@ -11,6 +11,10 @@ need tmux tmux
 need bwrap bubblewrap
 need curl curl
 need git-lfs git-lfs
+need lsof lsof
+need openssl openssl
+need ps procps
+need setpriv util-linux
 ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 
 sudo=
